@@ -1,0 +1,1 @@
+"""Measure whether a model treats groups alike, and repair it."""

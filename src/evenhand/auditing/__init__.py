@@ -1,0 +1,1 @@
+"""From a Tally to an Audit."""

@@ -1,0 +1,73 @@
+"""Files that are written whole or not at all, and the versioned JSON that evenhand stores."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from evenhand.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def check_destination(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse, before any work is done, a destination that is unusable or is one of the inputs."""
+    target = Path(path)
+    if target.is_dir():
+        raise InputError(f"{target} is a folder. Give the name of a file to write.")
+    if not target.parent.is_dir():
+        raise InputError(f"Cannot write {target}: there is no folder {target.parent}. Create it.")
+    if target.exists() and any(Path(each).exists() and target.samefile(each) for each in inputs):
+        raise InputError(f"{target} is an input, and is never written over. Choose another name.")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch path beside `path`, which takes its place only if the block succeeds."""
+    check_destination(path)
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"{path} is not a regular file. Give the name of a file to write.")
+    scratch = target.with_name(f".{secrets.token_hex(4)}-{target.name}")
+    try:
+        yield scratch
+        if target.exists():
+            scratch.chmod(target.stat().st_mode)
+        scratch.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Write UTF-8 text, whole or not at all."""
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def json_text(document: Mapping[str, Any]) -> str:
+    """Format a document as strict, readable JSON."""
+    return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def read_document(path: PathLike, versions: Mapping[str, int]) -> dict[str, Any]:
+    """Read a stored document. `versions` maps each accepted format to its newest version."""
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except ValueError as error:
+        raise InputError(f"{path} is not JSON ({error}). Give a file saved by evenhand.") from error
+    name = document.get("format") if isinstance(document, dict) else None
+    if not isinstance(name, str) or name not in versions:
+        raise InputError(f"{path} has the format {name!r}. Give one of: {', '.join(versions)}.")
+    if document.get("version") not in range(1, versions[name] + 1):
+        raise InputError(
+            f"{path} is version {document.get('version')!r} of {name}, and this evenhand reads up "
+            f"to version {versions[name]}. Upgrade evenhand."
+        )
+    return dict(document)

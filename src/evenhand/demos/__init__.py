@@ -1,0 +1,1 @@
+"""The two walk-throughs and their data."""

@@ -1,0 +1,1 @@
+"""scikit-learn estimators that repair before, during and after training."""

@@ -1,0 +1,1 @@
+"""From a Tally to a Policy or Calibrator; applying, saving and exporting them."""

@@ -1,0 +1,1 @@
+"""FairRec, and the audit of ranked lists."""
