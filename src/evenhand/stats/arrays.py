@@ -1,0 +1,43 @@
+"""Array types, and the few array operations that NumPy lacks."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+def share(part: ArrayLike, whole: ArrayLike, empty: float = math.nan) -> Floats:
+    """Divide, giving `empty` where the whole is zero."""
+    out = np.full(np.broadcast(part, whole).shape, empty)
+    np.divide(part, whole, out=out, where=np.not_equal(whole, 0))
+    return out
+
+
+def totals(index: Ints, weights: ArrayLike, *shape: int) -> Floats:
+    """Sum weights into an array of this shape, by flat index."""
+    summed = np.bincount(index, np.asarray(weights), math.prod(shape))
+    return summed.astype(np.float64, copy=False).reshape(shape)
+
+
+def run_starts(*sorted_keys: NDArray[np.generic]) -> Flags:
+    """Mark each position where any of the keys changes."""
+    starts = np.zeros(len(sorted_keys[0]), dtype=bool)
+    starts[:1] = True
+    for key in sorted_keys:
+        starts[1:] |= key[1:] != key[:-1]
+    return starts
+
+
+def optional(value: float | np.floating) -> float | None:
+    """Turn NaN into None, which tables and JSON show as undefined."""
+    return None if math.isnan(value) else float(value)
+
+
+def roughly(amount: float) -> int:
+    """Round up to two significant figures, for advice on how many rows to gather."""
+    unit = 10 ** max(0, math.floor(math.log10(max(amount, 1))) - 1)
+    return int(math.ceil(amount / unit) * unit)

@@ -1,0 +1,120 @@
+"""Intervals for rates, and for their differences, gaps and ratios.
+
+Rates get Wilson intervals. Comparisons combine the two groups' continuity-corrected Wilson limits
+(Newcombe 1998 for differences; Donner and Zou 2012 for ratios), at a Bonferroni level.
+"""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evenhand.stats.arrays import Flags, Floats, Ints, share
+
+
+def critical(confidence: float, comparisons: float = 1) -> float:
+    """The two-sided normal quantile at which this many intervals all hold together."""
+    return -NormalDist().inv_cdf((1 - confidence) / (2 * max(comparisons, 1)))
+
+
+def pair_count(groups: int) -> int:
+    return groups * (groups - 1) // 2
+
+
+def wilson(
+    rate: ArrayLike, size: ArrayLike, z: ArrayLike, *, corrected: bool = False
+) -> tuple[Floats, Floats]:
+    """Wilson's limits for a rate among `size` people. No people give 0 and 1."""
+    rate, z = np.asarray(rate), np.asarray(z)
+    size = np.maximum(size, 1e-30)
+    pull = z * z / size
+
+    def limit(centre: Floats, side: int) -> Floats:
+        reach = np.sqrt(pull * (centre * (1 - centre) + pull / 4))
+        return np.asarray((centre + pull / 2 + side * reach) / (1 + pull))
+
+    half_person = 0.5 / size if corrected else 0.0
+    below, above = np.clip(rate - half_person, 0, 1), np.clip(rate + half_person, 0, 1)
+    return np.where(below == 0, 0.0, limit(below, -1)), np.where(above == 1, 1.0, limit(above, 1))
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each group's estimate and its sampling margins.
+
+    `bottom` and `top` are equal unless missing outcomes leave the estimate itself in a range.
+    """
+
+    bottom: Floats
+    top: Floats
+    down: Floats
+    up: Floats
+
+    @classmethod
+    def around(cls, value: Floats, low: Floats, high: Floats) -> "Limits":
+        return cls(value, value, value - low, high - value)
+
+    def __getitem__(self, groups: Flags | Ints | int) -> "Limits":
+        return Limits(self.bottom[groups], self.top[groups], self.down[groups], self.up[groups])
+
+    def differences(self, others: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
+        """The limits of each group's rate (rows) less each of the others' (columns)."""
+        low = self.bottom[:, None] - self.top[others]
+        high = self.top[:, None] - self.bottom[others]
+        low -= np.hypot(self.down[:, None], self.up[others])
+        high += np.hypot(self.up[:, None], self.down[others])
+        return low, high
+
+    def ratios(self, others: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
+        """The limits of each group's rate (rows) over each of the others' (columns)."""
+        low = _least_ratio(
+            self.bottom[:, None], self.down[:, None], self.top[others], self.up[others]
+        )
+        least_inverse = _least_ratio(
+            self.bottom[others], self.down[others], self.top[:, None], self.up[:, None]
+        )
+        return low, share(1, least_inverse, np.inf)
+
+
+def _least_ratio(above: Floats, down: Floats, below: Floats, up: Floats) -> Floats:
+    # The smaller root of (above − r·below)² = down² + r²·up², in a form that never divides by 0.
+    constant = np.maximum(above**2 - down**2, 0)
+    product = above * below
+    root = np.sqrt(np.maximum(product**2 - constant * (below**2 - up**2), 0))
+    return share(constant, product + root, 0.0)
+
+
+def gap_limits(low: Floats, high: Floats) -> tuple[float, float]:
+    """The interval for the highest rate less the lowest, from every pair's limits."""
+    distinct = ~np.eye(len(low), dtype=bool)
+    return max(float(low[distinct].max()), 0.0), float(high[distinct].max())
+
+
+def pair_factors(sizes: Floats) -> Floats:
+    """Shrink each group's margin so that any two still add up to the margin of their difference.
+
+    Standard errors add in squares, so plain per-group limits are up to 41% wider than a pair
+    needs. The last axis is the groups.
+    """
+    ordered = np.sort(sizes, axis=-1)
+    largest, second = ordered[..., -1:], ordered[..., -2:-1]
+    partner = np.where(sizes == largest, second, largest)
+    return np.sqrt(share(partner, partner + sizes, 1.0))
+
+
+def fisher_exact(count: int, total: int, other_count: int, other_total: int) -> float:
+    """The two-sided p-value of Fisher's exact test that two groups share one rate."""
+    drawn, everyone = count + other_count, total + other_total
+    mean = drawn * total / everyone
+    # Beyond 40 standard deviations, every probability is zero in floating point.
+    reach = 40 * np.sqrt(mean * other_total / everyone) + 200
+    first = max(0, drawn - other_total, int(mean - reach))
+    last = min(total, drawn, int(mean + reach))
+    if not first <= count <= last:
+        return 0.0
+    k = np.arange(first, last, dtype=float)
+    steps = np.log((total - k) * (drawn - k) / ((k + 1) * (other_total - drawn + k + 1)))
+    logs = np.concatenate([[0.0], np.cumsum(steps)])
+    chances = np.exp(logs - logs.max())
+    return float(chances[logs <= logs[count - first] + 1e-7].sum() / chances.sum())

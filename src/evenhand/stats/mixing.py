@@ -1,0 +1,175 @@
+"""The one linear programme: mix candidate rules at least cost, within given gaps.
+
+Each *owner* picks a mixture of its own candidates, and decides for a block of groups. With
+thresholds every group is an owner; with trained models one owner decides for all the groups.
+Candidates can be added between solves, and `Mixture.reduced_costs` says which are worth adding.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import highspy
+import numpy as np
+
+from evenhand.errors import RefusalError
+from evenhand.stats.arrays import Floats, Ints
+
+_NEGLIGIBLE = 1e-9
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Rules that can be mixed. The last axis of every array runs over the candidates.
+
+    `lower` and `upper`, shaped (rates, groups per owner, candidates), are the rates that a
+    candidate gives its owner's groups, or confidence limits for them. `held` is shaped alike, and
+    has the rates that floors apply to. `share` is its part of the overall share of positive
+    decisions.
+    """
+
+    owner: Ints
+    cost: Floats
+    share: Floats
+    lower: Floats
+    upper: Floats
+    held: Floats
+
+    def __getitem__(self, chosen: Ints) -> "Candidates":
+        return Candidates(*(array[..., chosen] for array in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """A solution: a weight for each candidate in the order added, and the dual prices.
+
+    A price is what one more unit of the quantity adds to a candidate's reduced cost. Those of
+    rates are shaped (rates, groups per owner, owners).
+    """
+
+    weights: Floats
+    cost: float
+    owner_prices: Floats
+    share_price: float
+    lower_prices: Floats
+    upper_prices: Floats
+    held_prices: Floats
+
+    def reduced_costs(self, candidates: Candidates) -> Floats:
+        """What each candidate would change the cost by, per unit of weight. Below 0, add it."""
+        owner = candidates.owner
+        reduced = candidates.cost + self.owner_prices[owner] + self.share_price * candidates.share
+        priced = [(self.lower_prices, candidates.lower), (self.upper_prices, candidates.upper)]
+        if candidates.lower is candidates.upper:
+            priced = [(self.lower_prices + self.upper_prices, candidates.lower)]
+        for prices, rates in [*priced, (self.held_prices, candidates.held)]:
+            for block in np.ndindex(*prices.shape[:2]):
+                reduced += prices[block][owner] * rates[block]
+        return reduced
+
+
+class Mixer:
+    """The programme, kept between solves so that each starts from the last.
+
+    For every rate and pair of groups, one's upper limit less the other's lower limit is at most
+    that rate's tolerance. This takes rows linear in the groups: all lie between a top and a
+    bottom, except the `noisiest` group for each rate, which is compared with both. Comparing it
+    with itself would double its margin for nothing.
+    """
+
+    def __init__(
+        self,
+        owners: int,
+        groups_per_owner: int,
+        tolerances: Sequence[float],
+        *,
+        noisiest: Sequence[int] | None = None,
+        share: tuple[float, float] = (0.0, 1.0),
+        floors: Sequence[float] = (),
+    ) -> None:
+        rates, groups = len(tolerances), owners * groups_per_owner
+        counts = [owners, 1, rates, rates * groups, rates * groups, len(floors) * groups]
+        blocks = np.split(np.arange(sum(counts), dtype=np.int32), np.cumsum(counts)[:-1])
+        self._owner_rows, self._share_row, self._gap_rows = blocks[:3]
+        lower, upper, held = (rows.reshape(-1, groups) for rows in blocks[3:])
+        self._rate_rows = [
+            rows.reshape(-1, owners, groups_per_owner).swapaxes(1, 2)
+            for rows in (lower, upper, held)
+        ]
+        apart = np.arange(rates), np.array(noisiest or [0] * rates, dtype=int)
+        self._apart_rows = lower[apart], upper[apart]
+
+        self._solver = highspy.Highs()
+        self._solver.setOptionValue("output_flag", False)
+        self._solver.setOptionValue("presolve", "off")
+        self._solver.setOptionValue("dual_feasibility_tolerance", _NEGLIGIBLE / 10)
+        self._solver.setOptionValue("primal_feasibility_tolerance", _NEGLIGIBLE)
+        least, most = np.full(sum(counts), -np.inf), np.full(sum(counts), np.inf)
+        least[self._owner_rows] = most[self._owner_rows] = 1
+        least[self._share_row], most[self._share_row] = share
+        least[lower] = most[upper] = 0
+        least[held] = np.array(floors)[:, None]
+        self._solver.addRows(len(least), least, most, 0, [], [], [])
+
+        tops, bottoms = upper.copy(), lower.copy()
+        tops[apart], bottoms[apart] = self._apart_rows
+        for edge_rows, sign in ((tops, 1.0), (bottoms, -1.0)):
+            rows = np.column_stack([edge_rows, self._gap_rows])
+            values = np.tile([-1.0] * groups + [sign], (rates, 1))
+            self._add_columns(np.zeros(rates), rows, values, least=-np.inf)
+        self._edges = 2 * rates
+        self.set_tolerances(tolerances)
+
+    def set_tolerances(self, tolerances: Sequence[float]) -> None:
+        """Change the gap allowed for each rate."""
+        for gap, lower, upper, tolerance in zip(
+            self._gap_rows, *self._apart_rows, tolerances, strict=True
+        ):
+            self._solver.changeRowBounds(gap, -np.inf, tolerance)
+            self._solver.changeRowBounds(lower, -tolerance, np.inf)
+            self._solver.changeRowBounds(upper, -np.inf, tolerance)
+
+    def set_costs(self, costs: Floats) -> None:
+        """Change the cost of every candidate added so far."""
+        columns = np.arange(len(costs), dtype=np.int32) + self._edges
+        self._solver.changeColsCost(len(costs), columns, costs)
+
+    def add(self, candidates: Candidates) -> None:
+        """Offer more candidates. Including "no one" and "everyone" keeps any gap feasible."""
+        owner, count = candidates.owner, len(candidates.owner)
+        rows = [self._owner_rows[owner], self._share_row.repeat(count)]
+        rows += [block[..., owner].reshape(-1, count) for block in self._rate_rows]
+        rates = (candidates.lower, candidates.upper, candidates.held)
+        values = [np.ones(count), candidates.share, *(each.reshape(-1, count) for each in rates)]
+        self._add_columns(candidates.cost, np.vstack(rows).T, np.vstack(values).T, least=0.0)
+
+    def solve(self) -> Mixture:
+        """Find the cheapest mixture of the candidates offered so far."""
+        self._solver.run()
+        if self._solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+            raise RefusalError(
+                "No rule meets the floor, the budget and the tolerance together. Lower the "
+                "floor, or change the budget."
+            )
+        solution = self._solver.getSolution()
+        weights = np.array(solution.col_value[self._edges :])
+        prices = -np.array(solution.row_dual)
+        return Mixture(
+            np.where(weights > _NEGLIGIBLE, weights, 0.0),
+            self._solver.getObjectiveValue(),
+            prices[self._owner_rows],
+            float(prices[self._share_row[0]]),
+            *(prices[rows] for rows in self._rate_rows),
+        )
+
+    def _add_columns(self, costs: Floats, rows: Ints, values: Floats, least: float) -> None:
+        count, entries = rows.shape
+        self._solver.addCols(
+            count,
+            costs,
+            np.full(count, least),
+            np.full(count, np.inf),
+            rows.size,
+            np.arange(count, dtype=np.int32) * entries,
+            rows.ravel(),
+            values.ravel(),
+        )
