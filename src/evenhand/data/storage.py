@@ -3,10 +3,13 @@
 import json
 import os
 import secrets
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self, TypeVar
+
+from polars.exceptions import PolarsError
 
 from evenhand.errors import InputError
 
@@ -71,3 +74,37 @@ def read_document(path: PathLike, versions: Mapping[str, int]) -> dict[str, Any]
             f"to version {versions[name]}. Upgrade evenhand."
         )
     return dict(document)
+
+
+class Storable(ABC):
+    """What saves as one JSON document, of a named format and version."""
+
+    FORMAT: ClassVar[str]
+    VERSION: ClassVar[int] = 1
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]: ...
+
+    @classmethod
+    @abstractmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> Self: ...
+
+    def header(self) -> dict[str, Any]:
+        return {"format": self.FORMAT, "version": self.VERSION}
+
+    def save(self, path: PathLike) -> None:
+        """Write this as JSON, which `evenhand.load` reads back."""
+        write_text(path, json_text(self.to_dict()))
+
+
+Stored = TypeVar("Stored", bound=Storable)
+
+
+def load_document(path: PathLike, *kinds: type[Stored]) -> Stored:
+    """Rebuild what was stored, which has to be one of these kinds."""
+    document = read_document(path, {kind.FORMAT: kind.VERSION for kind in kinds})
+    try:
+        return {kind.FORMAT: kind for kind in kinds}[document["format"]].from_dict(document)
+    except (LookupError, TypeError, ValueError, AttributeError, PolarsError) as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error).split("\n")[0]
+        raise InputError(f"{path} is damaged ({fault}). Restore it, or save it again.") from error

@@ -1,0 +1,93 @@
+"""The groups of one sensitive column, or of several crossed, and which are compared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.data.cells import UNKNOWN, Cells
+from evenhand.data.grouping import Group, joined, value_key
+from evenhand.data.limits import MOST_GROUPS
+from evenhand.errors import InputError, listing
+from evenhand.stats.arrays import Flags, Floats, Ints, totals
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """Groups in their natural order, with the unknown group last.
+
+    `index` is each cell's group, and `link_index` the same for the two ends of each link.
+    """
+
+    columns: tuple[str, ...]
+    groups: tuple[Group, ...]
+    index: Ints
+    link_index: tuple[Ints, Ints] | None
+    people: Floats
+    compared: Flags
+
+    @property
+    def name(self) -> str:
+        return joined(self.columns)
+
+    @property
+    def names(self) -> list[str]:
+        return [group.name for group in self.groups]
+
+    @property
+    def statuses(self) -> list[str]:
+        return [
+            "compared" if compared else "small" if group.keys else "unknown"
+            for group, compared in zip(self.groups, self.compared, strict=True)
+        ]
+
+    def require_two(self) -> None:
+        """Refuse an attribute that leaves nothing to compare."""
+        if self.compared.sum() >= 2:
+            return
+        if "small" in self.statuses:
+            raise InputError(
+                f"Fewer than two groups of {self.name!r} are large enough, so there is nothing to "
+                "compare. Lower `min_group`, or combine groups with `merge`."
+            )
+        raise InputError(
+            f"{self.name!r} has fewer than two known groups ({listing(self.names)}), so there is "
+            "nothing to compare. Check the column, and any filter on the rows."
+        )
+
+
+def attribute_of(
+    cells: Cells, columns: Sequence[str], min_group: float = 0, min_share: float = 0
+) -> Attribute:
+    """Cross these columns. Groups under `min_group` people or `min_share` are not compared."""
+    keys = [f"group{cells.roles.groups.index(column)}" for column in columns]
+    ends = [cells, *(cells.links or ())]
+    index = np.zeros(sum(len(each.people) for each in ends), dtype=np.int64)
+    unknown = np.zeros(len(index), dtype=bool)
+    parts: list[tuple[str, ...]] = [()]
+    for key in keys:
+        names, codes = cells.names[key], np.concatenate([each.codes[key] for each in ends])
+        unknown |= codes == UNKNOWN
+        crossed = np.where(unknown, 0, index * len(names) + codes)
+        present = np.bincount(crossed[~unknown], minlength=1) > 0
+        if present.sum() > MOST_GROUPS:
+            raise InputError(
+                f"{joined(columns)!r} has over {MOST_GROUPS:,} groups, which is the limit. Name "
+                "fewer `groups`, combine values with `merge`, or audit with `intersection=False`."
+            )
+        index = (np.cumsum(present) - 1)[crossed]
+        places = (divmod(code, len(names)) for code in np.flatnonzero(present).tolist())
+        parts = [(*parts[before], names[name]) for before, name in places]
+
+    groups = [Group(each, tuple(map(value_key, each))) for each in parts]
+    known = len(groups)
+    if unknown.any():
+        index[unknown] = known
+        taken = any(group.name.lower() == "unknown" for group in groups)
+        groups.append(Group(("(missing)" if taken else "unknown",) * len(keys), None))
+    own, *linked = np.split(index, np.cumsum([len(each.people) for each in ends])[:-1])
+    people = totals(own, cells.people, len(groups))
+    large = (people >= min_group) & (people / max(people[:known].sum(), 1e-300) >= min_share)
+    compared = large & (np.arange(len(groups)) < known)
+    link_index = (linked[0], linked[1]) if linked else None
+    return Attribute(tuple(columns), tuple(groups), own, link_index, people, compared)

@@ -1,0 +1,78 @@
+"""A Tally as arrays, which everything after the scan works on."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evenhand.data.answers import MISSING
+from evenhand.data.roles import Roles
+from evenhand.errors import InputError
+from evenhand.stats.arrays import Flags, Floats, Ints
+
+UNKNOWN = -1  # the code of an unknown group, and of a missing class
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One entry for each cell of a tally.
+
+    `codes` index `names`, column by column. `low` and `high` are a level's scores, negated where
+    the roles reverse them. `links` are the two ends of the tally's links, whose `weight` is the
+    product. With `multiclass`, outcomes and decisions index `names["class"]`.
+    """
+
+    roles: Roles
+    names: Mapping[str, Sequence[str]]
+    codes: Mapping[str, Ints]
+    outcome: Ints
+    decision: Ints | None
+    low: Floats
+    high: Floats
+    people: Floats
+    weight: Floats
+    weight2: Floats
+    moments: Mapping[str, Floats]
+    links: "tuple[Cells, Cells] | None" = None
+
+    def where(self, test: Callable[["Cells"], Flags]) -> "Cells":
+        """Keep the cells that pass a test, and the links whose two ends both do."""
+        links = self.links
+        if links:
+            both = test(links[0]) & test(links[1])
+            links = links[0]._take(both), links[1]._take(both)
+        return replace(self._take(test(self)), links=links)
+
+    def changed(self, change: Callable[["Cells"], "Cells"]) -> "Cells":
+        """Make the same change to the cells and to their links."""
+        links = self.links and (change(self.links[0]), change(self.links[1]))
+        return replace(change(self), links=links)
+
+    def at_threshold(self, threshold: float) -> "Cells":
+        """Take the decision to be positive at and beyond a threshold."""
+        edge = self.roles.direction * threshold
+        if ((self.low < edge) & (edge <= self.high)).any():
+            raise InputError(
+                f"This tally's scores are cut too coarsely to count exactly at {threshold:g}. "
+                "Give that `threshold` when counting the rows."
+            )
+        roles = replace(self.roles, threshold=(threshold,))
+        return self.changed(
+            lambda cells: replace(cells, roles=roles, decision=(cells.low >= edge).astype(np.int64))
+        )
+
+    def for_class(self, code: int) -> "Cells":
+        """Set one class against the rest."""
+
+        def binary(cells: Cells) -> Cells:
+            outcome = np.where(cells.outcome == UNKNOWN, MISSING, cells.outcome == code)
+            decision = np.equal(np.asarray(cells.decision), code).astype(np.int64)
+            return replace(cells, outcome=outcome, decision=decision)
+
+        return self.changed(binary)
+
+    def _take(self, chosen: Flags | Ints) -> "Cells":
+        arrays = {name: a[chosen] for name, a in vars(self).items() if isinstance(a, np.ndarray)}
+        codes = {name: array[chosen] for name, array in self.codes.items()}
+        moments = {name: array[chosen] for name, array in self.moments.items()}
+        return replace(self, **arrays, codes=codes, moments=moments)

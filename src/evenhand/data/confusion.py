@@ -1,0 +1,127 @@
+"""Each group's table of outcomes against decisions, and the rates estimated from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from evenhand.criteria import Rate
+from evenhand.data.answers import MISSING
+from evenhand.data.attributes import Attribute
+from evenhand.data.cells import Cells
+from evenhand.stats.arrays import Floats, Ints, share, totals
+from evenhand.stats.intervals import Limits, wilson
+
+SLOTS = 6  # (no, yes or missing outcome) × (no or yes decision)
+
+# Kish's effective size stands unless weights go with the result enough to add this much variance.
+_KISH_MARGIN = 1.1
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Some rates for each group, as arrays shaped (rates, groups).
+
+    `possible` and `sizes` have one more leading axis, over the extreme ways of filling in missing
+    outcomes. Sizes are effective ones, which allow for weights and clusters.
+    """
+
+    count: Floats
+    total: Floats
+    value: Floats
+    possible: Floats
+    sizes: Floats
+
+    def limits(self, z: float | Floats, *, corrected: bool = True) -> Limits:
+        """Wilson limits that hold however the missing outcomes fall."""
+        known = np.nan_to_num(self.possible)
+        low, high = wilson(known, self.sizes, z, corrected=corrected)
+        bottom, top = known.min(axis=0), known.max(axis=0)
+        return Limits(bottom, top, bottom - low.min(axis=0), high.max(axis=0) - top)
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """Sums shaped (groups, slots). `products` adds a second axis of slots, for variances."""
+
+    people: Floats
+    weight: Floats
+    weight2: Floats
+    products: Floats
+    clustered: bool
+
+    @classmethod
+    def of(cls, cells: Cells, attribute: Attribute) -> "Confusion":
+        return cls.indexed(cells, attribute.index, attribute.link_index, len(attribute.groups))
+
+    @classmethod
+    def indexed(
+        cls, cells: Cells, index: Ints, link_index: tuple[Ints, Ints] | None, groups: int
+    ) -> "Confusion":
+        place = index * SLOTS + _slot(cells)
+        people, weight, weight2 = (
+            totals(place, each, groups, SLOTS)
+            for each in (cells.people, cells.weight, cells.weight2)
+        )
+        if not (cells.links and link_index):
+            return cls(people, weight, weight2, weight2[:, :, None] * np.eye(SLOTS), False)
+        (one, other), (group, other_group) = cells.links, link_index
+        place = (group * SLOTS + _slot(one)) * SLOTS + _slot(other)
+        products = totals(place, one.weight * (group == other_group), groups, SLOTS, SLOTS)
+        return cls(people, weight, weight2, products, True)
+
+    @property
+    def unlabelled(self) -> Floats:
+        """How many in each group have no outcome."""
+        return np.asarray(self.people[:, 2 * MISSING :].sum(axis=1))
+
+    def estimate(self, rates: Sequence[Rate]) -> Estimates:
+        counted, given = _masks(tuple(rates))
+        filled = slice(1, None) if self.unlabelled.any() else slice(0, 1)
+        whole = given @ self.weight.T
+        value = share(counted @ self.weight.T, whole)
+        sizes = self._sizes(counted[filled], given[filled], value[filled], whole[filled])
+        count, total = counted[0] @ self.people.T, given[0] @ self.people.T
+        return Estimates(count, total, value[0], value[filled], sizes)
+
+    def least_sizes(self, outcomes: Sequence[int]) -> Floats:
+        """Effective sizes among people with these outcomes, if each cluster always acts as one."""
+        given = np.repeat([outcome in outcomes for outcome in range(3)], 2).astype(float)
+        return share((self.weight @ given) ** 2, given @ self.products @ given, 0.0)
+
+    def _sizes(self, counted: Floats, given: Floats, value: Floats, whole: Floats) -> Floats:
+        by_rows = share(whole**2, given @ self.weight2.T, 0.0)
+        if not self.clustered and np.array_equal(self.weight, self.weight2):
+            return whole
+        rate = np.nan_to_num(value)
+        residual = counted[..., None, :] - rate[..., None] * given[..., None, :]
+        spread = np.einsum("srgi,gij,srgj->srg", residual, self.products, residual)
+        linearised = share(rate * (1 - rate) * whole**2, np.maximum(spread, 0), np.inf)
+        if not self.clustered:
+            return np.minimum(by_rows, _KISH_MARGIN * linearised)
+        # Few clusters, or few events, say little about how alike a cluster's rows are. So the
+        # estimate leans toward the worst case, in which they are identical.
+        worst = share(whole**2, np.einsum("sri,gij,srj->srg", given, self.products, given), 0.0)
+        evidence = worst * np.minimum(rate, 1 - rate)
+        leaning = share(evidence + 1, share(evidence, linearised, 0.0) + share(1, worst, np.inf))
+        return np.minimum(by_rows, leaning)
+
+
+def _slot(cells: Cells) -> Ints:
+    return 2 * cells.outcome + (0 if cells.decision is None else cells.decision)
+
+
+@cache
+def _masks(rates: tuple[Rate, ...]) -> tuple[Floats, Floats]:
+    """The slots that each rate counts and is taken over: as seen, then for each way of filling."""
+    ways: list[tuple[int, ...] | None] = [None, *product((0, 1), repeat=2)]
+    masks = np.zeros((2, len(ways), len(rates), SLOTS))
+    for (way, filling), (at, rate) in product(enumerate(ways), enumerate(rates)):
+        for outcome, decision in product(range(3), range(2)):
+            cell = (outcome, decision)
+            if outcome == MISSING and (filling or not rate.needs_outcomes):
+                cell = (filling[decision] if filling else 0, decision)
+            masks[:, way, at, 2 * outcome + decision] = cell in rate.counted, cell in rate.given
+    return masks[0], masks[1]

@@ -1,0 +1,195 @@
+"""From a Tally to Cells: spellings merged, and outcomes and decisions made yes or no."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evenhand.data.answers import NO, YES, is_missing, read_answers
+from evenhand.data.cells import UNKNOWN, Cells
+from evenhand.data.counting import OTHER
+from evenhand.data.grouping import spelling, value_key
+from evenhand.data.limits import MOST_CLASSES, MOST_GROUPS, MOST_SUBSETS, check_distinct
+from evenhand.data.periods import period_names
+from evenhand.data.roles import Roles
+from evenhand.data.tally import Tally
+from evenhand.errors import InputError, listing, suggestion
+from evenhand.stats.arrays import Floats, Ints, totals
+
+_MOMENTS = ("prediction", "error", "absolute", "square", "fourth")
+
+
+def read_cells(tally: Tally, every: str | None = None) -> Cells:
+    """Interpret a tally by its roles. `every` is the span that dates are gathered into."""
+    roles, table, links = tally.roles, tally.cells, tally.links
+    if roles.selected_count:
+        table = _split_summary(table)
+    if roles.count or roles.weight:
+        table = table.filter(pl.col("weight" if roles.weight else "people") > 0)
+    if table.is_empty():
+        raise InputError("There are no rows, so nothing to compare. Check the data and any filter.")
+    reader = _Reader(roles, table, every)
+    cells = reader.cells(table, "")
+    if links is not None:
+        ends = reader.cells(links, ""), reader.cells(links, OTHER)
+        cells = replace(cells, links=ends)
+    return cells.at_threshold(roles.threshold[0]) if len(roles.threshold) == 1 else cells
+
+
+def _split_summary(table: pl.DataFrame) -> pl.DataFrame:
+    """Turn each cell of applicants and selected into one cell for each decision."""
+    sums = [name for name in ("people", "weight", "weight2") if name in table.columns]
+    chosen = {name: pl.col(f"chosen_{name}") for name in sums}
+    others = {name: pl.col(name) - part for name, part in chosen.items()}
+    return pl.concat(
+        table.with_columns(**parts, decision=pl.lit(answer))
+        for parts, answer in ((chosen, "yes"), (others, "no"))
+    )
+
+
+def natural_order(name: str) -> list[Any]:
+    """Sort 2 before 10, and ignore case."""
+    parts = re.split(r"([0-9]+)", name.lower())
+    return [[int(part) if at % 2 else part for at, part in enumerate(parts)], name]
+
+
+class _Reader:
+    """Learns each column's values from the cells, then codes the cells and their links."""
+
+    def __init__(self, roles: Roles, table: pl.DataFrame, every: str | None) -> None:
+        self.roles, self.names = roles, dict[str, Sequence[str]]()
+        self._table = table
+        self._people = table["people" if roles.count else "rows"].to_numpy()
+        self._values: dict[str, list[str | None]] = {}
+        self._positions: dict[str, Ints] = {}
+        self._codes: dict[str, Ints] = {}
+        for column in table:
+            if column.dtype == pl.String:
+                self._values[column.name] = [None, *column.unique().drop_nulls()]
+                self._positions[column.name] = self._located(column, column.name)
+        for key, column in roles.splits.items():
+            self._learn_split(key, column, every)
+        if roles.multiclass:
+            self._learn_classes()
+        else:
+            self._learn_answers("label", "positive")
+            self._learn_answers("decision", "selected")
+
+    def cells(self, table: pl.DataFrame, prefix: str) -> Cells:
+        def coded(key: str) -> Ints:
+            own = table is self._table
+            found = self._positions[key] if own else self._located(table[prefix + key], key)
+            return self._codes[key][found]
+
+        columns = {column.name: column.to_numpy() for column in table if column.dtype.is_float()}
+        people = columns.get("people", columns.get("rows", columns.get("product")))
+        assert people is not None
+        low, high = self._scores(columns, prefix, len(table))
+        return Cells(
+            self.roles,
+            self.names,
+            {key: coded(key) for key in self.roles.splits},
+            coded("label") if "label" in self._codes else np.full(len(table), NO),
+            coded("decision") if "decision" in self._codes else None,
+            low,
+            high,
+            people,
+            columns.get("weight", people),
+            columns.get("weight2", people),
+            {name: columns[name] for name in _MOMENTS if name in columns},
+        )
+
+    def _scores(
+        self, columns: Mapping[str, Floats], prefix: str, size: int
+    ) -> tuple[Floats, Floats]:
+        if "passed" in columns:
+            # A link only knows which thresholds it passed; the last of them stands for its score.
+            passed, count = columns[prefix + "passed"].astype(int), len(self.roles.threshold)
+            edges = np.sort(self.roles.direction * np.array(self.roles.threshold))
+            score = np.append(-np.inf, edges)[count - passed if self.roles.reverse else passed]
+            return score, score
+        if "low" not in columns:
+            return np.zeros(size), np.zeros(size)
+        low, high = columns["low"], columns["high"]
+        return (-high, -low) if self.roles.reverse else (low, high)
+
+    def _located(self, column: pl.Series, key: str) -> Ints:
+        known = pl.Enum([value for value in self._values[key] if value is not None])
+        positions = column.cast(known, strict=False).to_physical().cast(pl.Int64) + 1
+        return positions.fill_null(0).to_numpy()
+
+    def _learn(self, spelt: Mapping[str, Sequence[str | None]]) -> list[str]:
+        """Give these columns one list of names, each in its commonest spelling."""
+        spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for key, names in spelt.items():
+            sizes = totals(self._positions[key], self._people, len(names)).tolist()
+            for name, size in zip(names, sizes, strict=True):
+                if name is not None:
+                    spellings[value_key(name)][name] += size
+        commonest = (max(sorted(each), key=each.__getitem__) for each in spellings.values())
+        return sorted(commonest, key=natural_order)
+
+    def _index(self, key: str, spelt: Sequence[str | None], names: Sequence[str]) -> None:
+        code = {value_key(name): at for at, name in enumerate(names)}
+        self._codes[key] = np.array([code.get(value_key(name), UNKNOWN) for name in spelt])
+
+    def _learn_split(self, key: str, column: str, every: str | None) -> None:
+        grouping, values = self.roles.grouping, self._values[key]
+        if key == "period":
+            values = period_names(pl.Series(values, dtype=pl.String), column, every).to_list()
+        spelt = [grouping.part(column, value) for value in values]
+        if column in grouping.bins and column not in grouping.merge:
+            names = grouping.bin_names(column)
+        else:
+            names = self._learn({key: spelt})
+        most = MOST_GROUPS if column in self.roles.groups else MOST_SUBSETS
+        check_distinct(column, len(names), self._people.sum(), most)
+        if column not in grouping.bins:
+            _check_merged(column, grouping.merge.get(column, {}), values)
+        self.names[key] = names
+        self._index(key, spelt, names)
+
+    def _learn_answers(self, key: str, option: str) -> None:
+        if key in self._values:
+            column, named = getattr(self.roles, key), getattr(self.roles, option)
+            codes = read_answers(self._values[key], named, column=column, option=option)
+            self._codes[key] = np.array(codes)
+            for answer, side in ((YES, "yes"), (NO, "no")):
+                values = zip(self._values[key], codes, strict=True)
+                spelt = [spelling(value) if code == answer else None for value, code in values]
+                self.names[f"{key}_{side}"] = self._learn({key: spelt})
+
+    def _learn_classes(self) -> None:
+        spelt = {
+            key: [None if is_missing(value, ()) else spelling(value) for value in values]
+            for key, values in self._values.items()
+            if key in ("label", "decision")
+        }
+        self.names["class"] = names = self._learn(spelt)
+        if len(names) > MOST_CLASSES:
+            raise InputError(
+                f"There are {len(names):,} classes, and the limit is {MOST_CLASSES}. Pass "
+                "predicted numbers as `prediction`, or name the values that are `selected`."
+            )
+        for key, each in spelt.items():
+            self._index(key, each, names)
+
+
+def _check_merged(
+    column: str, merges: Mapping[str, Sequence[str]], values: Sequence[str | None]
+) -> None:
+    """Refuse a merge of a value that does not occur, when it looks like a misspelling."""
+    merged = {value_key(old): old for olds in merges.values() for old in olds}
+    present = {value_key(value): spelling(value) for value in values if value}
+    unmerged = [present[key] for key in sorted(present.keys() - merged.keys())]
+    for key in sorted(merged.keys() - present.keys()):
+        hint = suggestion(merged[key], unmerged)
+        if hint or not merged.keys() & present.keys():
+            raise InputError(
+                f"`merge` names {merged[key]!r}, which column {column!r} never has.{hint} Its "
+                f"values are {listing(sorted(present.values()))}."
+            )

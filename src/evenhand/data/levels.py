@@ -1,0 +1,99 @@
+"""Each group's people in order of score: what curves, thresholds and calibration start from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evenhand.data.cells import Cells
+from evenhand.stats.arrays import Floats, Ints, run_starts, totals
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The score levels, lowest first, and one entry for each level that a group has people at.
+
+    Entries are sorted by group, then level. `weight` is shaped (3, entries): the no, yes and
+    missing outcomes.
+    """
+
+    low: Floats
+    high: Floats
+    groups: int
+    group: Ints
+    level: Ints
+    weight: Floats
+
+    @classmethod
+    def of(cls, cells: Cells, index: Ints, groups: int) -> "Levels":
+        order = np.argsort(cells.low)
+        starts = run_starts(cells.low[order])
+        firsts, level = order[starts], np.cumsum(starts) - 1
+        # NumPy's stable sort of 16-bit integers is a radix sort, and keeps levels in order.
+        by_group = np.argsort(index[order].astype(np.int16), kind="stable")
+        order, level = order[by_group], level[by_group]
+        group = index[order]
+        starts = run_starts(group, level)
+        entry = np.cumsum(starts) - 1
+        count = int(entry[-1]) + 1
+        weight = totals(cells.outcome[order] * count + entry, cells.weight[order], 3, count)
+        return cls(
+            cells.low[firsts], cells.high[firsts], groups, group[starts], level[starts], weight
+        )
+
+    @cached_property
+    def score(self) -> Floats:
+        """The score that stands for each level: exact where it is tied, otherwise its middle."""
+        return self.low + (self.high - self.low) / 2
+
+    @cached_property
+    def bounds(self) -> Ints:
+        """Group g's entries run from `bounds[g]` to `bounds[g + 1]`."""
+        return np.searchsorted(self.group, np.arange(self.groups + 1))
+
+    @cached_property
+    def below(self) -> Floats:
+        """The weight in all the entries before each one, with the grand total last."""
+        running = np.zeros((3, len(self.group) + 1))
+        np.cumsum(self.weight, axis=1, out=running[:, 1:])
+        return running
+
+    @cached_property
+    def whole(self) -> Floats:
+        """Each group's weight, shaped (3, groups)."""
+        return np.diff(self.below[:, self.bounds])
+
+    @cached_property
+    def pooled(self) -> Floats:
+        """Everyone's weight at each level, shaped (3, levels)."""
+        return np.array([totals(self.level, each, len(self.low)) for each in self.weight])
+
+    @property
+    def are_probabilities(self) -> bool:
+        return bool(self.low[0] >= 0 and self.high[-1] <= 1)
+
+    def at_or_above(self, group: Ints, level: Ints) -> Floats:
+        """A group's weight at and above a level, shaped (3, ...). The two arguments broadcast."""
+        stride = len(self.low) + 1
+        entry = np.searchsorted(self.group * stride + self.level, group * stride + level)
+        ends = np.broadcast_to(self.bounds[group + 1], entry.shape)
+        return np.asarray(self.below[:, ends] - self.below[:, entry])
+
+    def quantiles(self, count: int, entry_weights: Floats | None = None) -> Ints:
+        """The first levels of about `count` bins of equal weight. Tied scores stay together."""
+        if len(self.low) <= count:
+            return np.arange(len(self.low))
+        weights = self.weight.sum(axis=0) if entry_weights is None else entry_weights
+        running = np.cumsum(totals(self.level, weights, len(self.low)))
+        marks = running[-1] * np.arange(1, count) / count
+        inner = np.searchsorted(running, marks * (1 - 1e-12)) + 1
+        return np.unique(np.append(0, inner[inner < len(self.low)]))
+
+    def edge(self, level: int) -> float:
+        """The shortest number that takes in a level and leaves out the one below it."""
+        top, bottom = float(self.low[level]), float(self.high[level - 1])
+        for digits in range(-int(np.log10(max(abs(top), abs(bottom), 1))), 17):
+            for near in (round(top, digits), round(bottom + (top - bottom) / 2, digits)):
+                if bottom < near <= top:
+                    return near + 0.0
+        return top

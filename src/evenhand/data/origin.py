@@ -1,0 +1,34 @@
+"""Where a result came from, for a report to cite. It is never part of the result's JSON."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from evenhand.data.storage import PathLike
+
+
+def stamp(path: Path) -> tuple[int, int]:
+    """A file's size and time, which tell whether it is still the file that was read."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The call that made a result, the files that it read, and what their reader left out."""
+
+    call: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    files: Mapping[Path, tuple[int, int]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, paths: Iterable[PathLike], notes: Iterable[str], sheet: str | None) -> "Origin":
+        files = {path: stamp(path) for path in map(Path, paths)}
+        return cls("", {"sheet": sheet} if sheet else {}, files, tuple(notes))
+
+    def through(self, call: str, options: Mapping[str, Any]) -> "Origin":
+        """Record the call, with the options that were given a value."""
+        given = {name: value for name, value in options.items() if value is not False}
+        return replace(self, call=call, options={**self.options, **given})

@@ -1,0 +1,212 @@
+"""The options that say what each column is, and how its values are read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import MISSING, dataclass, field, fields
+from functools import cached_property
+from typing import Any, TypedDict
+
+from evenhand.data.checks import number, several
+from evenhand.data.grouping import UNKNOWN_VALUES, Grouping, spelling
+from evenhand.errors import InputError, listing, suggestion
+
+MOST_THRESHOLDS = 50
+
+
+class ColumnOptions(TypedDict, total=False):
+    """The keyword arguments that `audit`, `repair`, `calibrate`, `frontier` and `tally` share."""
+
+    groups: str | Sequence[str]
+    label: str | None
+    decision: str | Sequence[str] | None
+    score: str | Sequence[str] | None
+    prediction: str | Sequence[str] | None
+    threshold: float | Sequence[float] | None
+    reverse: bool
+    positive: object
+    selected: object
+    adverse: bool
+    multiclass: bool
+    unknown: object
+    bins: Mapping[str, Sequence[float]] | None
+    merge: Mapping[str, Mapping[str, Sequence[object]]] | None
+    count: str | None
+    selected_count: str | None
+    weight: str | None
+    cluster: str | None
+    by: str | None
+    control: str | None
+    period: str | None
+    drop_missing: bool
+    drop_unlabelled: bool
+    sheet: str | None
+
+
+@dataclass(frozen=True)
+class Roles:
+    """`ColumnOptions`, checked and in one form."""
+
+    groups: tuple[str, ...] = ()
+    label: str | None = None
+    decision: str | None = None
+    score: str | None = None
+    prediction: str | None = None
+    threshold: tuple[float, ...] = ()
+    reverse: bool = False
+    positive: tuple[str, ...] = ()
+    selected: tuple[str, ...] = ()
+    adverse: bool = False
+    multiclass: bool = False
+    unknown: tuple[str, ...] = UNKNOWN_VALUES
+    bins: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    merge: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
+    count: str | None = None
+    selected_count: str | None = None
+    weight: str | None = None
+    cluster: str | None = None
+    by: str | None = None
+    control: str | None = None
+    period: str | None = None
+    drop_missing: bool = False
+    drop_unlabelled: bool = False
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Roles":
+        """Check the options as a user gave them."""
+        roles = cls(
+            **{name: _normal(name, value) for name, value in options.items() if value is not None}
+        )
+        roles._check()
+        return roles
+
+    def to_dict(self) -> dict[str, Any]:
+        """The options that differ from their defaults, as `of` reads them."""
+        values = {each.name: (getattr(self, each.name), each.default) for each in fields(self)}
+        return {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, (value, default) in values.items()
+            if (value if default is MISSING else value != default)
+        }
+
+    @cached_property
+    def grouping(self) -> Grouping:
+        return Grouping(self.groups, self.bins, self.merge, self.unknown)
+
+    @property
+    def ranked(self) -> str | None:
+        """The column of numbers that rows are ordered by."""
+        return self.score or self.prediction
+
+    @property
+    def direction(self) -> int:
+        """What scores are multiplied by, so that higher always means more positive."""
+        return -1 if self.reverse else 1
+
+    @property
+    def has_outcomes(self) -> bool:
+        return bool(self.label and not self.prediction)
+
+    @property
+    def splits(self) -> dict[str, str]:
+        """The columns that divide people into sets, under their names in a tally."""
+        groups = {f"group{place}": column for place, column in enumerate(self.groups)}
+        others = {"by": self.by, "control": self.control, "period": self.period}
+        return groups | {name: column for name, column in others.items() if column}
+
+    def _check(self) -> None:
+        decided = [self.decision, self.threshold, self.selected_count]
+        others = (self.label, self.decision, self.ranked, self.by, self.control, self.period)
+        stray = (self.bins.keys() | self.merge.keys()) - set(self.splits.values())
+        faults = {
+            "Name at least one sensitive column with `groups`.": not self.groups,
+            "`groups` names a column twice. Name each once.": (
+                len(set(self.groups)) < len(self.groups)
+            ),
+            "A column in `groups` also has another role. Give each role its own column.": (
+                any(column in self.groups for column in others)
+            ),
+            "Name what the model gave: a `decision` column, or a `score` column.": (
+                not (self.ranked or any(decided))
+            ),
+            "`threshold` and `reverse` apply to a score. Name its column with `score`.": (
+                (self.threshold or self.reverse) and not self.score
+            ),
+            "Give the current rule once: `decision`, `threshold` or `selected_count`.": (
+                sum(map(bool, decided)) > 1
+            ),
+            "`prediction` is for a predicted number. Leave out `score` and `decision`.": (
+                self.prediction and (self.score or any(decided))
+            ),
+            "`selected_count` needs `count`, the column of how many applied.": (
+                self.selected_count and not self.count
+            ),
+            "`cluster` needs one row for each record. Leave out `selected_count`.": (
+                self.selected_count and self.cluster
+            ),
+            "`positive` names values of the outcome. Name its column with `label`; for "
+            "decisions, use `selected`.": self.positive and not self.has_outcomes,
+            "`selected` names values of a decision. Name its column with `decision`.": (
+                self.selected and not self.decision
+            ),
+            "`multiclass` audits every class of a `decision` column. Name one, and leave out "
+            "`score`, `positive` and `selected`.": (
+                self.multiclass
+                and (not self.decision or self.score or self.positive or self.selected)
+            ),
+            f"`bins` or `merge` names {listing(sorted(stray))}, which is not in `groups`. Add "
+            "it there, spelt the same way.": stray,
+            f"Give at most {MOST_THRESHOLDS} values of `threshold`; `frontier` with "
+            "`one_cutoff` sweeps them all.": len(self.threshold) > MOST_THRESHOLDS,
+        }
+        for message, found in faults.items():
+            if found:
+                raise InputError(message)
+
+
+def _normal(name: str, value: Any) -> Any:
+    match name:
+        case "groups":
+            return tuple(_column(name, column) for column in several(value))
+        case "threshold":
+            return tuple(dict.fromkeys(number(name, each) for each in several(value)))
+        case "positive" | "selected" | "unknown":
+            return tuple(map(spelling, several(value)))
+        case "reverse" | "adverse" | "multiclass" | "drop_missing" | "drop_unlabelled":
+            return bool(value)
+        case "bins":
+            return {column: _edges(edges) for column, edges in _by_column(name, value).items()}
+        case "merge":
+            return {
+                column: {
+                    spelling(new): list(map(spelling, several(old)))
+                    for new, old in _by_column(name, names).items()
+                }
+                for column, names in _by_column(name, value).items()
+            }
+    if name not in ColumnOptions.__annotations__:
+        hint = suggestion(name, ColumnOptions.__annotations__)
+        raise InputError(f"There is no option `{name}`.{hint}")
+    return _column(name, value)
+
+
+def _column(option: str, value: Any) -> str:
+    if isinstance(value, list | tuple) and len(value) == 1:
+        value = value[0]
+    if not isinstance(value, str) or not value:
+        raise InputError(
+            f"`{option}` takes the name of one column, and got a {type(value).__name__}. Put "
+            "arrays in a dict or a frame, and name them."
+        )
+    return value
+
+
+def _edges(edges: Any) -> list[float]:
+    if not (found := sorted({number("bins", edge) for edge in several(edges)})):
+        raise InputError("`bins` needs at least one edge for each column, such as 25 and 45.")
+    return found
+
+
+def _by_column(option: str, value: Any) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        example = '{"age": [25, 45]}' if option == "bins" else '{"race": {"Other": ["A", "B"]}}'
+        raise InputError(f"`{option}` takes a dict such as {example}.")
+    return value

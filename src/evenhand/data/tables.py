@@ -1,0 +1,70 @@
+"""Tidy tables in results: declared once with their columns, built from rows, stored as rows."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import field, fields
+from typing import Any
+
+import polars as pl
+
+Row = dict[str, Any]
+
+_TYPES: dict[type, pl.DataType] = {
+    str: pl.String(),
+    float: pl.Float64(),
+    int: pl.Int64(),
+    bool: pl.Boolean(),
+    list: pl.List(pl.String),
+}
+ESTIMATE = {"value": float, "low": float, "high": float}
+
+
+def table(**columns: type) -> Any:
+    """Declare a dataclass field that holds a table with these columns."""
+    schema = pl.Schema({name: _TYPES[kind] for name, kind in columns.items()})
+    return field(metadata={"schema": schema, "empty": schema.to_frame()})
+
+
+def build_tables(result: Any, rows: Mapping[str, Iterable[Row]]) -> dict[str, Any]:
+    """Make each table that a result class declares. NaN, and a column left out, become null."""
+    built = {}
+    for each in fields(result):
+        if schema := each.metadata.get("schema"):
+            if found := list(rows.get(each.name, ())):
+                columns = {name: [_defined(row.get(name)) for row in found] for name in schema}
+                built[each.name] = pl.DataFrame(columns, schema)
+            else:
+                built[each.name] = each.metadata["empty"].clone()
+    return built
+
+
+def _defined(value: Any) -> Any:
+    return value if value == value else None
+
+
+def rows_of(**columns: Any) -> list[Row]:
+    """Zip lists and arrays into rows. Any other value is repeated in each."""
+    values = {name: c.tolist() if hasattr(c, "tolist") else c for name, c in columns.items()}
+    varying = {name: column for name, column in values.items() if isinstance(column, list)}
+    return [
+        values | dict(zip(varying, row, strict=True)) for row in zip(*varying.values(), strict=True)
+    ]
+
+
+def stored_fields(result: Any) -> dict[str, Any]:
+    """A result's fields as JSON values, less those marked `compare=False`, which it stores itself."""
+
+    def stored(value: Any) -> Any:
+        if isinstance(value, pl.DataFrame):
+            return value.to_dicts()
+        return list(value) if isinstance(value, tuple) else value
+
+    return {
+        each.name: stored(getattr(result, each.name)) for each in fields(result) if each.compare
+    }
+
+
+def restored_fields(result: Any, document: Mapping[str, Any]) -> dict[str, Any]:
+    """The reverse of `stored_fields`, for a result class."""
+    values = {each.name: document[each.name] for each in fields(result) if each.compare}
+    plain = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
+    return plain | build_tables(result, values)

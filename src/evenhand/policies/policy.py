@@ -1,0 +1,69 @@
+"""The Policy: a repaired decision rule, and what it does."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import polars as pl
+
+from evenhand.data.origin import Origin
+from evenhand.data.storage import Storable
+from evenhand.data.tables import restored_fields, stored_fields, table
+from evenhand.display import Result
+from evenhand.policies.rule import Rule
+
+_STAGES = {"before": float, "fitted": float, "after": float}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Policy(Result, Storable):
+    """A rule that gives each person a chance of a positive decision.
+
+    In the tables, `before` is the current rule on the rows given (or the best single cut-off,
+    when there is no current rule), `fitted` is this policy on those rows, and `after` is what to
+    expect of it on new people.
+
+    Attributes:
+        criteria: each criterion that was asked for, with its tolerance if it has one.
+        mode: "promise", "best_effort" or "textbook".
+        bound: on new people, no gap of those criteria exceeds this, at `confidence`.
+        already_met: whether the current rule meets the request as it is.
+        groups: each group's size, its share left to chance, and who gains and who loses.
+        rates: each group's rates.
+        gaps: the gap of each rate of every criterion, also those not asked for.
+        overall: accuracy, cost and the share of positive decisions.
+        roc: each group's ROC curve, thinned.
+    """
+
+    kind: ClassVar[str] = "policy"
+    FORMAT: ClassVar[str] = "evenhand.policy"
+
+    rule: Rule = field(compare=False)
+    seed: int
+    criteria: Mapping[str, float | None]
+    mode: str
+    confidence: float
+    bound: float
+    costs: tuple[float, float]
+    budget: float | None
+    floors: Mapping[str, float]
+    deterministic: bool
+    already_met: bool
+    rows: float
+    options: Mapping[str, Any]
+    notes: tuple[str, ...]
+    groups: pl.DataFrame = table(
+        group=str, people=float, status=str, left_to_chance=float, gained=float, lost=float
+    )
+    rates: pl.DataFrame = table(group=str, metric=str, **_STAGES)
+    gaps: pl.DataFrame = table(criterion=str, metric=str, **_STAGES, bound=float)
+    overall: pl.DataFrame = table(measure=str, **_STAGES)
+    roc: pl.DataFrame = table(group=str, fpr=float, tpr=float)
+    origin: Origin = field(default_factory=Origin, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.header() | self.rule.to_dict() | stored_fields(self)
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> "Policy":
+        return cls(Rule.from_dict(document), **restored_fields(cls, document))
