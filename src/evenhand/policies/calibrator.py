@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 import polars as pl
 
 from evenhand.data.origin import Origin
-from evenhand.data.storage import Storable
+from evenhand.data.storage import PathLike, Storable
 from evenhand.data.tables import ESTIMATE, restored_fields, stored_fields, table
 from evenhand.display import Result
+from evenhand.policies.applying import Applier
 from evenhand.policies.rule import Rule
+from evenhand.stats.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,6 +52,20 @@ class Calibrator(Result, Storable):
         group=str, score=float, calibrated=float, total=float, **ESTIMATE
     )
     origin: Origin = field(default_factory=Origin, compare=False)
+
+    def transform(self, rows: Any) -> Floats:
+        """Each row's chance of a positive outcome. `rows` is as for `Policy.probability`."""
+        return self._applier.values(rows)[0]
+
+    def apply(
+        self, rows: Any, *, out: PathLike | None = None, prefix: str = "", sheet: str | None = None
+    ) -> Any:
+        """Add the column `calibrated`, in the way that `Policy.apply` adds its own."""
+        return self._applier.apply(rows, None, out, prefix, sheet)
+
+    @cached_property
+    def _applier(self) -> Applier:
+        return Applier(self.rule, None)
 
     def to_dict(self) -> dict[str, Any]:
         return self.header() | self.rule.to_dict() | stored_fields(self)

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 import polars as pl
 
 from evenhand.data.origin import Origin
-from evenhand.data.storage import Storable
+from evenhand.data.storage import PathLike, Storable
 from evenhand.data.tables import restored_fields, stored_fields, table
 from evenhand.display import Result
+from evenhand.policies.applying import Applier
 from evenhand.policies.rule import Rule
+from evenhand.stats.arrays import Flags, Floats
 
 _STAGES = {"before": float, "fitted": float, "after": float}
 
@@ -60,6 +63,43 @@ class Policy(Result, Storable):
     overall: pl.DataFrame = table(measure=str, **_STAGES)
     roc: pl.DataFrame = table(group=str, fpr=float, tpr=float)
     origin: Origin = field(default_factory=Origin, compare=False)
+
+    def probability(self, rows: Any) -> Floats:
+        """Each row's chance of a positive decision.
+
+        `rows` is a path, a frame, a dict of arrays, or a dict of one person's values. A group that
+        the policy has never seen, or a missing score, raises an `InputError` that names it.
+        """
+        return self._applier.values(rows)[0]
+
+    def decide(self, rows: Any, id: str | None = None) -> Flags:
+        """Each row's decision, which depends only on the policy, the row and its id.
+
+        `id` names the column that tells people apart. A policy that leaves nothing to chance
+        needs none.
+        """
+        return self._applier.values(rows, self._applier.drawn_on(id))[1]
+
+    def apply(
+        self,
+        rows: Any,
+        id: str | None = None,
+        *,
+        out: PathLike | None = None,
+        prefix: str = "",
+        sheet: str | None = None,
+    ) -> Any:
+        """Add the columns `probability` and `decision`, with `prefix` before their names.
+
+        The result is the same kind of container, and `rows` is left as it was. A lazy frame is
+        checked in one scan and stays lazy. With `out`, the result goes to that file instead, and
+        the number of rows is returned.
+        """
+        return self._applier.apply(rows, id, out, prefix, sheet)
+
+    @cached_property
+    def _applier(self) -> Applier:
+        return Applier(self.rule, self.seed)
 
     def to_dict(self) -> dict[str, Any]:
         return self.header() | self.rule.to_dict() | stored_fields(self)
