@@ -1,79 +1,262 @@
 """The one place where tables come in: files, frames in memory, and queries in other engines."""
 
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import narwhals as nw
 import polars as pl
+from narwhals.dependencies import is_pandas_dataframe
 
+from evenhand.data.files.columnar import ColumnarFile
+from evenhand.data.files.paths import is_path
+from evenhand.data.files.scan import Files
 from evenhand.data.frames import eager_columns
 from evenhand.data.headers import find_columns
-from evenhand.data.numbers import parse_numbers
-from evenhand.errors import InputError
+from evenhand.data.numbers import number_expression, parse_numbers
+from evenhand.errors import EvenhandError, InputError
+
+ENGINE_PACKAGES = ("polars", "duckdb", "_duckdb", "pyspark")
+UDF_CONTEXT = "\n\nThis error occurred in"  # Polars adds this to an error raised in Python
 
 
-@dataclass(frozen=True)
 class Source:
-    """The requested columns of a table, ready to be queried where the table is."""
+    """The requested columns of a table, ready to be queried where the table is.
 
-    frame: nw.LazyFrame[Any]
+    `frame` is the query. `eager` holds the same columns if they are in memory. `notes` says what
+    was left out of a file, and is complete once a query has been collected.
+    """
+
     eager: pl.DataFrame | None = None
     paths: tuple[Path, ...] = ()
-    notes: tuple[str, ...] = ()
+
+    def __init__(self, rows: pl.DataFrame | nw.LazyFrame[Any]) -> None:
+        self._rows = rows
+        if isinstance(rows, pl.DataFrame):
+            self.eager = rows
+
+    @cached_property
+    def frame(self) -> nw.LazyFrame[Any]:
+        rows = self._rows
+        return nw.from_native(rows.lazy()) if isinstance(rows, pl.DataFrame) else rows
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return ()
 
     def collect(self, lazy: nw.LazyFrame[Any]) -> pl.DataFrame:
         """Run a query that was derived from `frame`."""
-        return lazy.collect(backend="polars").to_polars()
+        try:
+            if lazy.implementation.is_polars():
+                query: pl.LazyFrame = lazy.to_native()
+                return query.collect(engine="streaming" if self.eager is None else "auto")
+            return lazy.collect(backend="polars").to_polars()
+        except EvenhandError as error:
+            raise type(error)(str(error).partition(UDF_CONTEXT)[0]) from None
+        except (Exception, pl.exceptions.PanicException) as error:
+            if not isinstance(error, OSError) and not _is_from_engine(error):
+                raise
+            cause = str(error).partition("\n")[0].rstrip(".")
+            raise InputError(f"Cannot read the data: {cause}. Mend it at its source.") from error
 
     def locate(self, column: str, predicate: nw.Expr) -> str:
         """Say where `predicate` first holds, or nothing if the rows have no order."""
-        if self.eager is None:
-            return ""
-        rows = nw.from_native(self.eager).select(predicate).to_polars().to_series().arg_true()
-        return f"first at row {rows[0] + 1:,}" if len(rows) else ""
+        row = None if self.eager is None else _first(self.eager, predicate)
+        return "" if row is None else f"first at row {row + 1:,}"
 
 
-def _read(path: Path) -> pl.DataFrame:
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Check the path.")
-    return (
-        pl.read_parquet(path)
-        if path.suffix == ".parquet"
-        else pl.read_csv(path, infer_schema=False)
-    )
+class FileSource(Source):
+    """Small files are read at once. Large ones are streamed, each time a query is collected."""
+
+    def __init__(self, files: Files) -> None:
+        self.files, self.paths = files, files.paths
+        self._advance: Callable[[int], None] = lambda rows: None
+        self._columnar = [table for table in files.tables if isinstance(table, ColumnarFile)]
+        if files.is_small:
+            columns = [piece.columns for piece in files.pieces()]
+            for table in self._columnar:
+                _refuse_nested(table.requested().collect_schema())
+            super().__init__(pl.concat(columns, how="vertical_relaxed"))
+        elif len(self._columnar) == len(files.tables):
+            scans = [_with_numbers(table.requested(), files.numbers) for table in self._columnar]
+            scan = pl.concat(scans, how="vertical_relaxed")
+            counted = scan.map_batches(self._count, streamable=True, predicate_pushdown=False)
+            super().__init__(nw.from_native(counted))
+        else:
+            self._columnar = []
+            schema = {n: pl.Float64 if n in files.numbers else pl.String for n in files.columns}
+            batches = lambda: (piece.columns.cast(schema) for piece in files.pieces())  # noqa: E731
+            super().__init__(nw.from_native(lazy_from(batches, pl.Schema(schema))))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.files.notes
+
+    def collect(self, lazy: nw.LazyFrame[Any]) -> pl.DataFrame:
+        if self.eager is not None or not self._columnar:
+            return super().collect(lazy)
+        total, read = sum(table.height for table in self._columnar), 0
+
+        def advance(rows: int) -> None:
+            nonlocal read
+            read += rows
+            show(read / total)
+
+        try:
+            with self.files.progress() as show:
+                self._advance = advance
+                return super().collect(lazy)
+        except InputError:
+            # Polars names neither the file nor the row. A pass of our own does, if it fails too.
+            for _ in self.files.pieces():
+                pass
+            raise
+
+    def _count(self, rows: pl.DataFrame) -> pl.DataFrame:
+        self._advance(rows.height)
+        return rows
+
+    def locate(self, column: str, predicate: nw.Expr) -> str:
+        for table, batch, columns in self.files.pieces():
+            row = _first(columns, predicate)
+            if row is not None:
+                cell = batch.cells[column][row]
+                shown = "" if cell is None else f" ({str(cell)[:60]!r})"
+                return f"first at {self.files.place(table, batch.lines[row])}{shown}"
+        return ""
 
 
 def open_source(
     data: Any, columns: Sequence[str], *, numbers: Sequence[str] = (), sheet: str | None = None
 ) -> Source:
-    """Open `columns` of a table, with those in `numbers` as Float64."""
+    """Open `columns` of a table, with those in `numbers` as Float64.
+
+    `data` is a file, a folder, a pattern or a list of these; a dict of columns; or a frame that
+    Narwhals supports. In `numbers`, a missing cell is null or NaN and any other text is +inf.
+    """
+    if is_path(data):
+        return FileSource(Files(data, columns, numbers, sheet))
     columns = list(dict.fromkeys([*columns, *numbers]))
-    paths: tuple[Path, ...] = ()
-    if isinstance(data, str | os.PathLike):
-        paths = (Path(data),)
-        data = _read(paths[0])
-    if not isinstance(data, Mapping):
-        frame = nw.from_native(data)
-        data = frame.to_native()
-        if isinstance(frame, nw.LazyFrame):
-            header = frame.collect_schema().names()
-            found = find_columns(columns, header, "the data")
-            frame = frame.select(nw.col(header[at]).alias(name) for name, at in found.items())
-            if numbers:
-                frame = frame.with_columns(nw.col(*set(numbers)).cast(nw.Float64))
-            return Source(frame)
-    table = eager_columns(data, columns)
-    table = pl.DataFrame([parse_numbers(c) if c.name in numbers else c for c in table])
-    return Source(nw.from_native(table.lazy()), table, paths)
+    data = _unwrapped(data, sheet)
+    if isinstance(data, nw.LazyFrame):
+        return Source(_lazy_columns(data, columns, numbers))
+    rows = eager_columns(data, columns)
+    for at, (name, dtype) in enumerate(zip(columns, rows.dtypes, strict=True)):
+        _refuse_nested({name: dtype})
+        if name in numbers and dtype != pl.Float64:
+            rows.replace_column(at, parse_numbers(rows[name], place=lambda row: f"row {row + 1:,}"))
+    return Source(rows)
 
 
 def read_table(
     data: Any, *, required: Sequence[str] = (), sheet: str | None = None
 ) -> pl.DataFrame:
     """Read every column of a table. Those in `required` take the spelling given there."""
-    table = eager_columns(_read(Path(data)) if isinstance(data, str | os.PathLike) else data, None)
-    found = find_columns(required, table.columns, "the data")
-    return table.rename({table.columns[at]: name for name, at in found.items()})
+    if is_path(data):
+        files = Files(data, required, (), sheet)
+        schema = files.whole_schema()
+        rows = pl.concat(files.whole_rows(piece, schema) for piece in files.pieces(whole=True))
+        first = files.tables[0]
+        unnamed = [
+            name for name, given in zip(first.names(), first.header, strict=True) if not given
+        ]
+        rows = rows.drop(name for name in unnamed if rows[name].null_count() == rows.height)
+    else:
+        data = _unwrapped(data, sheet)
+        rows = (
+            Source(data).collect(data)
+            if isinstance(data, nw.LazyFrame)
+            else eager_columns(data, None)
+        )
+    found = find_columns(required, rows.columns, "the data")
+    return rows.rename({rows.columns[at]: name for name, at in found.items()})
+
+
+def lazy_from(batches: Callable[[], Iterator[pl.DataFrame]], schema: pl.Schema) -> pl.LazyFrame:
+    """A lazy frame whose rows are those that a call of `batches` yields."""
+
+    def source(
+        columns: list[str] | None, predicate: pl.Expr | None, most: int | None, _: int | None
+    ) -> Iterator[pl.DataFrame]:
+        for rows in batches():
+            if most is not None:
+                rows = rows.head(most)
+                most -= rows.height
+            rows = rows if predicate is None else rows.filter(predicate)
+            yield rows if columns is None else rows[columns]
+            if most == 0:
+                return
+
+    return pl.io.plugins.register_io_source(source, schema=schema)
+
+
+def _unwrapped(data: Any, sheet: str | None) -> Any:
+    """Return a lazy frame wrapped by Narwhals, and anything else as its own library has it."""
+    if sheet is not None:
+        raise InputError("`sheet` chooses a sheet of a workbook, and the data is not a file.")
+    if isinstance(data, nw.DataFrame):
+        return data.to_native()
+    if isinstance(data, nw.LazyFrame | Mapping | pl.DataFrame) or is_pandas_dataframe(data):
+        return data
+    frame = nw.from_native(data, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        return frame
+    if isinstance(frame, nw.DataFrame):
+        return frame.to_native()
+    if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
+        return pl.DataFrame(data)
+    raise InputError(
+        f"Cannot read a table from this {type(data).__name__}. Give a path, a dict of columns, or "
+        "a pandas, Polars, Arrow, DuckDB or Spark frame."
+    )
+
+
+def _lazy_columns(
+    frame: nw.LazyFrame[Any], columns: Sequence[str], numbers: Sequence[str]
+) -> nw.LazyFrame[Any]:
+    schema = frame.collect_schema()
+    header = schema.names()
+    found = find_columns(columns, header, "the data")
+    if frame.implementation.is_polars():
+        chosen = frame.to_native().select(pl.nth(at).alias(name) for name, at in found.items())
+        return nw.from_native(_with_numbers(chosen, numbers))
+    _refuse_nested({name: schema[header[at]] for name, at in found.items()})
+    chosen = {name: nw.col(header[at]) for name, at in found.items()}
+    for name in numbers:
+        chosen[name] = number_expression(nw.col(header[found[name]]), schema[header[found[name]]])
+    return frame.select(**chosen)
+
+
+def _with_numbers(rows: pl.LazyFrame, numbers: Sequence[str] | set[str]) -> pl.LazyFrame:
+    schema = rows.collect_schema()
+    _refuse_nested(schema)
+    return rows.with_columns(
+        pl.nth(at).cast(pl.Float64)
+        if dtype.is_numeric()
+        else pl.nth(at).map_batches(partial(_named_numbers, name), pl.Float64, is_elementwise=True)
+        for at, (name, dtype) in enumerate(schema.items())
+        if name in numbers
+    )
+
+
+def _named_numbers(name: str, cells: pl.Series) -> pl.Series:
+    return parse_numbers(cells.alias(name))
+
+
+def _refuse_nested(schema: Mapping[str, Any]) -> None:
+    for name, dtype in schema.items():
+        if dtype.is_nested():
+            raise InputError(
+                f"The column {name!r} holds several values in each row ({dtype}). Give one value "
+                "a row; for a classifier's scores, that is predict_proba(X)[:, 1]."
+            )
+
+
+def _first(rows: pl.DataFrame, predicate: nw.Expr) -> int | None:
+    found = nw.from_native(rows).select(predicate).to_polars().to_series().arg_true()
+    return int(found[0]) if len(found) else None
+
+
+def _is_from_engine(error: BaseException) -> bool:
+    return type(error).__module__.partition(".")[0] in ENGINE_PACKAGES

@@ -1,0 +1,191 @@
+"""One or many files as a single table, read in order on several threads."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import polars as pl
+
+from evenhand.data.files import layout
+from evenhand.data.files.columnar import ColumnarFile, partition_values
+from evenhand.data.files.delimited import DelimitedFile
+from evenhand.data.files.jsonlines import JsonFile
+from evenhand.data.files.paths import KINDS, find_files, suffix_of
+from evenhand.data.files.table import Batch, Job, Table
+from evenhand.data.files.text import TextFile
+from evenhand.data.headers import folded
+from evenhand.data.storage import PathLike
+from evenhand.errors import InputError
+from evenhand.progress import progress_bar
+
+SMALL_BYTES = 16 << 20
+MOST_THREADS = 8
+SIGNATURES = {
+    b"PAR1": "parquet",
+    b"ARROW1": "arrow",
+    b"PK\3\4": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+}
+
+T = TypeVar("T")
+
+
+class Piece(NamedTuple):
+    """A batch of a file, and its requested columns with the numbers read."""
+
+    table: Table
+    batch: Batch
+    columns: pl.DataFrame
+
+
+class Files:
+    """The files that `data` names, each opened as far as its header."""
+
+    def __init__(
+        self,
+        data: PathLike | Sequence[PathLike],
+        columns: Sequence[str],
+        numbers: Sequence[str],
+        sheet: str | None,
+    ) -> None:
+        self.paths = find_files(data)
+        self.columns, self.numbers = list(dict.fromkeys([*columns, *numbers])), set(numbers)
+        root = Path(os.path.commonpath([path.absolute().parent for path in self.paths]))
+        if isinstance(data, str | os.PathLike) and Path(data).is_dir():
+            root = Path(data).absolute()
+        self.tables = [_open(path, root, self.columns, sheet) for path in self.paths]
+        self.is_small = sum(table.size for table in self.tables) <= SMALL_BYTES
+        self._remarks: dict[str, tuple[int, str]] = {}
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was left out, as found by the last complete pass."""
+        names = [str(path) for path in self.paths]
+        many = [f"Read {len(names):,} files, from {names[0]} to {names[-1]}."] * (len(names) > 1)
+        own = [note for table in self.tables for note in table.notes][:3]
+        return (*many, *own, *(layout.remark(kind, *at) for kind, at in self._remarks.items()))
+
+    def place(self, table: Table, line: int) -> str:
+        return table.place(line) if len(self.tables) > 1 else f"{table.unit} {line:,}"
+
+    @contextmanager
+    def progress(self) -> Iterator[Callable[[float], None]]:
+        """Yield a function that takes the share done, and shows it if the wait is long enough."""
+        if self.is_small:
+            yield lambda done: None
+            return
+        with progress_bar() as bar:
+            what = self.paths[0].name if len(self.paths) == 1 else f"{len(self.paths):,} files"
+            task = bar.add_task(f"Reading {what}", total=1)
+            yield lambda done: bar.update(task, completed=done)
+
+    def pieces(self, whole: bool = False) -> Iterator[Piece]:
+        """Read every row once, in order."""
+        remarks: dict[str, tuple[int, str]] = {}
+
+        def count(kind: str, table: Table, lines: Sequence[int]) -> None:
+            so_far, first = remarks.get(kind, (0, self.place(table, lines[0])))
+            remarks[kind] = so_far + len(lines), first
+
+        for table in self.tables:
+            if table.titles:
+                count(layout.TITLE, table, table.titles)
+        order = {id(table): at for at, table in enumerate(self.tables)}
+        threads = 1 if self.is_small else min(pl.thread_pool_size(), MOST_THREADS)
+        with self.progress() as show:
+            for piece in _in_order(self._jobs(whole), threads):
+                for kind, lines in piece.batch.remarks.items():
+                    count(kind, piece.table, lines)
+                show((order[id(piece.table)] + piece.batch.done) / len(self.tables))
+                yield piece
+        self._remarks = remarks
+
+    def whole_schema(self) -> pl.Schema:
+        """Every file's columns, matched by name, with types that hold them all."""
+        empties = [self._respelt(pl.DataFrame(schema=table.schema())) for table in self.tables]
+        with reading(self.paths[0]):
+            return pl.concat(empties, how="diagonal_relaxed").schema
+
+    def whole_rows(self, piece: Piece, schema: pl.Schema) -> pl.DataFrame:
+        """A piece's own columns, in the form of `whole_schema`."""
+        assert piece.batch.whole is not None
+        rows = self._respelt(piece.batch.whole)
+        return pl.concat([pl.DataFrame(schema=schema), rows], how="diagonal_relaxed")
+
+    def _respelt(self, rows: pl.DataFrame) -> pl.DataFrame:
+        first = self.tables[0].names()
+        spellings = {folded(name): name for name in first if name not in rows.columns}
+        others = [name for name in rows.columns if name not in first]
+        return rows.rename({name: spellings.pop(folded(name), name) for name in others})
+
+    def _jobs(self, whole: bool) -> Iterator[Callable[[], Piece]]:
+        for table in self.tables:
+            with reading(table.path):
+                for job in table.jobs(whole):
+                    yield partial(self._run, table, job)
+
+    def _run(self, table: Table, job: Job) -> Piece:
+        with reading(table.path):
+            batch = job()
+            numbers = [table.numbers(batch, name) for name in self.numbers]
+        return Piece(table, batch, batch.cells.with_columns(numbers))
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a reader's failure into one message that names the file."""
+    try:
+        yield
+    except PermissionError as error:
+        raise InputError(f"Cannot read {path}: permission denied. Ask for access.") from error
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise InputError(
+            f"Cannot read {path}: {cause}. It may be damaged or cut short; export it again."
+        ) from error
+
+
+def _open(path: Path, root: Path, wanted: Sequence[str], sheet: str | None) -> Table:
+    """Open a file as what it is, whatever its name says."""
+    with reading(path):
+        with path.open("rb") as file:
+            start = file.read(8)
+        kind = next((kind for sign, kind in SIGNATURES.items() if start.startswith(sign)), None)
+        if kind == "workbook":
+            from evenhand.data.files.workbook import Sheet
+
+            return Sheet(path, wanted, sheet)
+        if sheet is not None:
+            raise InputError(f"{path} is not a workbook, so it has no sheets. Leave out `sheet`.")
+        if kind:
+            folders = path.absolute().parent.parts[len(root.parts) :]
+            return ColumnarFile(path, kind, partition_values(folders), wanted)
+        text = TextFile(path)
+        head = text.head()
+        if not head or head.isspace():
+            raise InputError(f"{path} is empty. Export the table again.")
+        if suffix_of(path) == ".json" or KINDS.get(suffix_of(path)) == "json" or head[:2] == b'{"':
+            return JsonFile(text, head, wanted)
+        if head.lstrip()[:9].lower().startswith((b"<html", b"<!doctype", b"<?xml", b"<table")):
+            raise InputError(f"{path} holds HTML or XML. Open it, and save it as xlsx or CSV.")
+        return DelimitedFile(text, head, wanted)
+
+
+def _in_order(jobs: Iterable[Callable[[], T]], threads: int) -> Iterator[T]:
+    """Run jobs side by side, never more than a few ahead of the reader of their results."""
+    if threads == 1:
+        yield from (job() for job in jobs)
+        return
+    running: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for job in jobs:
+            running.append(pool.submit(job))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

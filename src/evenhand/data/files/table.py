@@ -1,0 +1,87 @@
+"""What every file reader provides: a header, and the rows in batches."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from evenhand.data.headers import find_columns
+from evenhand.data.numbers import parse_numbers
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive rows of one file."""
+
+    cells: pl.DataFrame  # the requested columns, under the requested names
+    lines: NDArray[np.int64]  # where each row is in the file, counting from 1
+    done: float  # the share of the file that has been read
+    whole: pl.DataFrame | None = None  # every column, when that was asked for
+    remarks: Mapping[str, Sequence[int]] = field(default_factory=dict)  # layout.py's, with lines
+    original: Any = None  # the rows as they were saved, in the reader's own form
+
+
+Job = Callable[[], Batch]
+
+
+class Table(ABC):
+    """One file, opened far enough to know its header."""
+
+    unit = "line"
+    titles: Sequence[int] = ()  # the lines above the header that hold something
+
+    def __init__(self, path: Path, header: Sequence[str], wanted: Sequence[str]) -> None:
+        self.path = path
+        self.header = list(header)
+        self.positions = find_columns(wanted, header, self.title)
+
+    @property
+    def notes(self) -> list[str]:
+        """Choices made in reading this file that its owner should know of."""
+        return []
+
+    @property
+    def nearby_marks(self) -> frozenset[str]:
+        """The decimal marks that the file may be using."""
+        return frozenset()
+
+    @property
+    def title(self) -> str:
+        return str(self.path)
+
+    @property
+    def size(self) -> int:
+        """About how many bytes the table would take as text."""
+        return self.path.stat().st_size * (8 if self.path.suffix.lower() == ".gz" else 1)
+
+    @abstractmethod
+    def jobs(self, whole: bool) -> Iterator[Job]:
+        """Yield at least one job. Each reads a batch, and several may run at once."""
+
+    def schema(self) -> pl.Schema:
+        """The names and types of `Batch.whole`."""
+        return pl.Schema(dict.fromkeys(self.names(), pl.String))
+
+    def names(self) -> list[str]:
+        """The header with no name empty or repeated."""
+        names: dict[str, None] = {}
+        for position, given in enumerate(self.header, 1):
+            name = given.strip() or f"column_{position}"
+            while name in names or (name != given and name in self.header):
+                name = f"{name}_{position}"
+            names[name] = None
+        return list(names)
+
+    def place(self, line: int) -> str:
+        return f"{self.unit} {line:,} of {self.title}"
+
+    def numbers(self, batch: Batch, name: str) -> pl.Series:
+        """One requested column of a batch, as numbers."""
+        return parse_numbers(
+            batch.cells[name], self.nearby_marks, lambda row: self.place(batch.lines[row])
+        )

@@ -1,0 +1,51 @@
+import pytest
+
+from evenhand.data.sources import open_source
+
+COLUMNS = ["sex", "applied", "hired"]
+HEADER = "job,sex,applied,hired\n"
+A, B = "A,F,100,20\nA,M,200,50\n", "B,F,30,3\nB,M,50,9\n"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        A + B + "Total,,380,82\n",
+        A + B + ",Total,380,82\n",
+        A + B + "All,All,380,82\n",
+        A + B + ",,380,82\n",
+        A + B + "Gesamt,,381,82\n",
+        "Total,,380,82\n" + A + B,
+        A + "A,Total,300,70\n" + B + "B,Total,80,12\nGrand Total,,380,82\n",
+        A + "A Total,,300,70\n" + B + "B Total,,80,12\n",
+        A + B + "Total,F,130,23\nTotal,M,250,59\nTotal,Total,380,82\n",
+    ],
+)
+def test_totals_are_not_people(rows, save):
+    source = open_source(save(HEADER + rows), COLUMNS, numbers=COLUMNS[1:])
+    assert source.eager["applied"].to_list() == [100, 200, 30, 50]
+    assert "totals row" in source.notes[0]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1,Shell,1\n2,BP,0\n3,Total,1\n4,BP,1\n",
+        "1,Total,1\n2,BP,0\n3,Total,1\n",
+        "1,BP,1\n2,BP,0\n3,Total,1\n4,Total,0\n",
+    ],
+)
+def test_a_group_called_total_is_kept_and_mentioned(rows, save):
+    source = open_source(save("id,firm,hired\n" + rows), ["firm", "hired"])
+    assert source.eager.height == rows.count("\n")
+    assert "named like a total as data" in source.notes[0]
+
+
+def test_a_group_called_total_does_not_hide_the_totals_row(save):
+    path = save("firm,hired\nBP,1\nTotal,1\nBP,1\nBP,0\nTotal,3\n")
+    assert open_source(path, ["firm", "hired"]).eager["hired"].to_list() == ["1", "1", "1", "0"]
+
+
+def test_the_word_in_another_column_is_just_a_value(save):
+    source = open_source(save("id,sex,loss\n1,F,Partial\n2,M,Total\n"), ["sex"])
+    assert (source.eager.height, source.notes) == (2, ())
