@@ -1,22 +1,38 @@
 """The `evenhand` command: its subcommands, and its exit status."""
 
+import io
+import os
 import sys
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
+from evenhand import __version__
+from evenhand.cli.output import warn
 from evenhand.errors import EvenhandError
-from evenhand.reporting.terminal import printable
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+BROKEN_PIPE = 141
 
 # Each is the function or App named `command` in the module of its name, imported when called.
-COMMANDS = ("demo", "audit", "repair", "calibrate", "frontier", "apply", "export", "compare", "rec")
+COMMANDS = (
+    "demo",
+    "audit",
+    "repair",
+    "calibrate",
+    "frontier",
+    "apply",
+    "export",
+    "tally",
+    "compare",
+    "rec",
+)
 
 app = App(
     name="evenhand",
     help="Measure whether a model treats groups alike, and repair it.",
+    version=__version__,
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
@@ -26,10 +42,18 @@ for position, name in enumerate(COMMANDS):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Return 0 when done, 1 for an unmet `--require`, 2 for bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
-        return int(app(arguments, print_error=False, exit_on_error=False) or 0)
+        status = int(app(arguments, print_error=False, exit_on_error=False) or 0)
+        sys.stdout.flush()
+        return status
     except (EvenhandError, CycloptsError) as error:
-        print(f"evenhand: {printable(str(error))}", file=sys.stderr)
+        warn(str(error))
         return BAD_INPUT
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
     except KeyboardInterrupt:
         return INTERRUPTED

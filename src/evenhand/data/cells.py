@@ -1,6 +1,6 @@
 """A Tally as arrays, which everything after the scan works on."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from evenhand.data.answers import MISSING
 from evenhand.data.roles import Roles
 from evenhand.errors import InputError
-from evenhand.stats.arrays import Flags, Floats, Ints
+from evenhand.stats.arrays import Flags, Floats, Ints, run_starts
 
 UNKNOWN = -1  # the code of an unknown group, and of a missing class
 
@@ -35,6 +35,11 @@ class Cells:
     moments: Mapping[str, Floats]
     links: "tuple[Cells, Cells] | None" = None
 
+    @property
+    def unlabelled(self) -> Flags:
+        """The cells whose outcome is missing."""
+        return np.equal(self.outcome, UNKNOWN if self.roles.multiclass else MISSING)
+
     def where(self, test: Callable[["Cells"], Flags]) -> "Cells":
         """Keep the cells that pass a test, and the links whose two ends both do."""
         links = self.links
@@ -42,6 +47,18 @@ class Cells:
             both = test(links[0]) & test(links[1])
             links = links[0]._take(both), links[1]._take(both)
         return replace(self._take(test(self)), links=links)
+
+    def split(self, key: str) -> Iterator[tuple[int, "Cells"]]:
+        """The cells with each value of a column, with the unknown value last."""
+        order = np.argsort(self.codes[key].astype(np.uint16), kind="stable")
+        codes = self.codes[key][order]
+        starts = np.flatnonzero(run_starts(codes))
+        for code, chosen in zip(codes[starts].tolist(), np.split(order, starts[1:]), strict=True):
+            links = self.links
+            if links:
+                both = (links[0].codes[key] == code) & (links[1].codes[key] == code)
+                links = links[0]._take(both), links[1]._take(both)
+            yield code, replace(self._take(chosen), links=links)
 
     def changed(self, change: Callable[["Cells"], "Cells"]) -> "Cells":
         """Make the same change to the cells and to their links."""

@@ -37,6 +37,10 @@ def read_cells(tally: Tally, every: str | None = None) -> Cells:
     if links is not None:
         ends = reader.cells(links, ""), reader.cells(links, OTHER)
         cells = replace(cells, links=ends)
+    if roles.drop_unlabelled:
+        cells = cells.where(lambda each: ~each.unlabelled)
+        if not len(cells.people):
+            raise InputError(f"No row has an outcome in {roles.label!r}. Check the column.")
     return cells.at_threshold(roles.threshold[0]) if len(roles.threshold) == 1 else cells
 
 

@@ -14,7 +14,7 @@ class Levels:
     """The score levels, lowest first, and one entry for each level that a group has people at.
 
     Entries are sorted by group, then level. `weight` is shaped (3, entries): the no, yes and
-    missing outcomes.
+    missing outcomes. `of_cell` is each cell's entry.
     """
 
     low: Floats
@@ -23,6 +23,7 @@ class Levels:
     group: Ints
     level: Ints
     weight: Floats
+    of_cell: Ints
 
     @classmethod
     def of(cls, cells: Cells, index: Ints, groups: int) -> "Levels":
@@ -37,9 +38,10 @@ class Levels:
         entry = np.cumsum(starts) - 1
         count = int(entry[-1]) + 1
         weight = totals(cells.outcome[order] * count + entry, cells.weight[order], 3, count)
-        return cls(
-            cells.low[firsts], cells.high[firsts], groups, group[starts], level[starts], weight
-        )
+        of_cell = np.empty_like(entry)
+        of_cell[order] = entry
+        low, high = cells.low[firsts], cells.high[firsts]
+        return cls(low, high, groups, group[starts], level[starts], weight, of_cell)
 
     @cached_property
     def score(self) -> Floats:
@@ -50,6 +52,13 @@ class Levels:
     def bounds(self) -> Ints:
         """Group g's entries run from `bounds[g]` to `bounds[g + 1]`."""
         return np.searchsorted(self.group, np.arange(self.groups + 1))
+
+    @cached_property
+    def halfway(self) -> Ints:
+        """For each entry, the level halfway down to its group's last; 0 for a group's first."""
+        halfway = (np.roll(self.level, 1) + self.level + 2) // 2
+        halfway[self.bounds[:-1]] = 0
+        return halfway
 
     @cached_property
     def below(self) -> Floats:
@@ -69,15 +78,32 @@ class Levels:
         return np.array([totals(self.level, each, len(self.low)) for each in self.weight])
 
     @property
+    def largest_share(self) -> float:
+        """The share of everyone at the most crowded level."""
+        return float(self.pooled.sum(axis=0).max() / self.pooled.sum())
+
+    @property
     def are_probabilities(self) -> bool:
         return bool(self.low[0] >= 0 and self.high[-1] <= 1)
 
+    @cached_property
+    def places(self) -> Ints:
+        """Each entry's `place`, in rising order."""
+        return self.place(self.group, self.level)
+
+    def place(self, group: Ints, level: Ints) -> Ints:
+        """One number that sorts by group, then level. The level past the last means "no one"."""
+        return group * (len(self.low) + 1) + level
+
+    def entry(self, group: Ints, level: Ints) -> Ints:
+        """A group's first entry at or above a level. The two arguments broadcast."""
+        return np.searchsorted(self.places, self.place(group, level))
+
     def at_or_above(self, group: Ints, level: Ints) -> Floats:
-        """A group's weight at and above a level, shaped (3, ...). The two arguments broadcast."""
-        stride = len(self.low) + 1
-        entry = np.searchsorted(self.group * stride + self.level, group * stride + level)
+        """A group's weight at and above a level, shaped (3, ...)."""
+        entry = self.entry(group, level)
         ends = np.broadcast_to(self.bounds[group + 1], entry.shape)
-        return np.asarray(self.below[:, ends] - self.below[:, entry])
+        return np.asarray(self.below.take(ends, axis=1) - self.below.take(entry, axis=1))
 
     def quantiles(self, count: int, entry_weights: Floats | None = None) -> Ints:
         """The first levels of about `count` bins of equal weight. Tied scores stay together."""
@@ -90,10 +116,14 @@ class Levels:
         return np.unique(np.append(0, inner[inner < len(self.low)]))
 
     def edge(self, level: int) -> float:
-        """The shortest number that takes in a level and leaves out the one below it."""
+        """A short number that takes in a level and leaves out the one below it.
+
+        It is a level's own score only where scores are round, as deciles are. Otherwise it lies
+        well between the two, where it is no one's score and rounding noise cannot cross it.
+        """
         top, bottom = float(self.low[level]), float(self.high[level - 1])
-        for digits in range(-int(np.log10(max(abs(top), abs(bottom), 1))), 17):
-            for near in (round(top, digits), round(bottom + (top - bottom) / 2, digits)):
-                if bottom < near <= top:
-                    return near + 0.0
-        return top
+        if top.is_integer() and bottom.is_integer():
+            return top + 0.0
+        middle, reach = bottom + (top - bottom) / 2, (top - bottom) / 2.5
+        nearby = (round(middle, digits) + 0.0 for digits in range(-9, 330))
+        return next((near for near in nearby if abs(near - middle) <= reach and near > bottom), top)

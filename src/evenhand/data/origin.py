@@ -1,6 +1,6 @@
 """Where a result came from, for a report to cite. It is never part of the result's JSON."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,11 @@ class Origin:
         return cls("", {"sheet": sheet} if sheet else {}, files, tuple(notes))
 
     def through(self, call: str, options: Mapping[str, Any]) -> "Origin":
-        """Record the call, with the options that were given a value."""
-        given = {name: value for name, value in options.items() if value is not False}
-        return replace(self, call=call, options={**self.options, **given})
+        """Record the call, with the options that differ from their defaults."""
+        return replace(self, call=call, options={**self.options, **options})
+
+
+def changed_arguments(function: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The keyword arguments of a call that differ from their defaults."""
+    defaults = function.__kwdefaults__ or {}
+    return {name: arguments[name] for name in defaults if arguments[name] != defaults[name]}

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import field, fields
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
+
+from evenhand.data.storage import Storable
 
 Row = dict[str, Any]
 
@@ -68,3 +70,14 @@ def restored_fields(result: Any, document: Mapping[str, Any]) -> dict[str, Any]:
     values = {each.name: document[each.name] for each in fields(result) if each.compare}
     plain = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
     return plain | build_tables(result, values)
+
+
+class Tabular(Storable):
+    """A result whose fields are all plain values or declared tables."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.header() | stored_fields(self)
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> Self:
+        return cls(**restored_fields(cls, document))

@@ -1,22 +1,22 @@
 """The Tally: how many people fall in each cell of groups, outcome, and decision or score."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
+from pathlib import Path
 from typing import Any, ClassVar, Unpack
 
 import polars as pl
 
 from evenhand.data.counting import count_cells, open_columns
+from evenhand.data.files.paths import find_files, is_path
 from evenhand.data.grid import MOST_EXACT_ROWS, Grid
 from evenhand.data.origin import Origin
 from evenhand.data.periods import days
 from evenhand.data.roles import ColumnOptions, Roles
 from evenhand.data.storage import PathLike, Storable, load_document
 from evenhand.errors import InputError, listing
-
-SUFFIX = ".tally.json"
 
 # These options act on the counts, so they can change after the rows are gone.
 _REREADABLE = {"positive", "selected", "adverse", "multiclass", "unknown", "merge"}
@@ -28,7 +28,7 @@ class Tally(Storable):
     """Counts that `audit`, `repair`, `calibrate` and `frontier` accept in place of the rows.
 
     Tallies of separate batches add with `+` or `sum`. A tally of exact scores is as sensitive as
-    the rows that it counts. Commands know a saved tally by a name that ends in .tally.json.
+    the rows that it counts.
     """
 
     FORMAT: ClassVar[str] = "evenhand.tally"
@@ -89,8 +89,9 @@ def tally(data: Any, **options: Unpack[ColumnOptions]) -> Tally:
     `data` is a path, a dict of arrays, a frame of any supported engine, a Tally, or several
     tallies or their files. The options are those of `audit`.
     """
-    if parts := _tallies(data):
-        return _reread(_added(parts), options)
+    if parts := _counted_parts(data):
+        tallies = [part if isinstance(part, Tally) else _loaded(part) for part in parts]
+        return _reread(_added(tallies), options)
     given: dict[str, Any] = dict(options)
     sheet = given.pop("sheet", None)
     return count(data, Roles.of(given), sheet)
@@ -107,21 +108,18 @@ def count(
 
 def is_counted(data: Any) -> bool:
     """Whether `data` is tallies or their files, and not rows."""
+    return bool(_counted_parts(data))
+
+
+def _counted_parts(data: Any) -> Sequence[Tally | Path]:
     parts = data if isinstance(data, list | tuple) else [data]
-    return len(parts) > 0 and all(
-        isinstance(part, Tally)
-        or (isinstance(part, str | os.PathLike) and os.fspath(part).endswith(SUFFIX))
-        for part in parts
-    )
-
-
-def _tallies(data: Any) -> list[Tally]:
-    if not is_counted(data):
-        return []
-    return [
-        part if isinstance(part, Tally) else _loaded(part)
-        for part in (data if isinstance(data, list | tuple) else [data])
-    ]
+    if all(isinstance(part, Tally) for part in parts):
+        return parts
+    if is_path(data) and all(Path(part).suffix == ".json" for part in parts):
+        files = find_files(data)
+        with suppress(OSError), files[0].open("rb") as first:
+            return files if Tally.FORMAT.encode() in first.read(100) else []
+    return []
 
 
 def _loaded(path: PathLike) -> Tally:

@@ -1,1 +1,5 @@
 """The two walk-throughs and their data."""
+
+from evenhand.demos.census import adult, adult_scores
+
+__all__ = ["adult", "adult_scores"]

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable
+from typing import Literal
 
 from rich import box, table
 from rich.console import Console, RenderableType
@@ -12,6 +13,7 @@ from evenhand.display import Result
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table, summarise
 
 WIDTH = 80
+_LEAST_NAME = 12
 
 # Control and direction characters in a user's text could repaint or reorder the screen.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -54,12 +56,23 @@ def _renderable(block: Block) -> RenderableType:
             for item in items:
                 grid.add_row("-", _text(item))
             return grid
-        case Table(headers, rows, text_columns):
-            grid = table.Table(
-                box=_RULE_UNDER_HEADER, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1)
-            )
-            for index, header in enumerate(headers):
-                grid.add_column(_text(header), justify="left" if index < text_columns else "right")
-            for row in rows:
-                grid.add_row(*map(_text, row))
-            return grid
+        case Table():
+            return _table(block)
+
+
+def _table(block: Table) -> table.Table:
+    lines = [[_text(cell) for cell in line] for line in (block.headers, *block.rows)]
+    widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]
+    roomy = sum(widths) + 2 * (len(widths) - 1) <= WIDTH
+    # Names give way before figures do, as long as the figures leave them some room.
+    figures_fit = sum(widths[block.text_columns :]) + len(widths) <= WIDTH - _LEAST_NAME
+    grid = table.Table(
+        box=_RULE_UNDER_HEADER, show_edge=False, pad_edge=False, padding=(0, 0, 0, int(roomy))
+    )
+    for index, header in enumerate(lines[0]):
+        is_figure = index >= block.text_columns
+        justify: Literal["left", "right"] = "right" if is_figure else "left"
+        grid.add_column(header, justify=justify, no_wrap=is_figure and figures_fit)
+    for line in lines[1:]:
+        grid.add_row(*line)
+    return grid

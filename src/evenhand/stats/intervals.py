@@ -58,23 +58,23 @@ class Limits:
     def __getitem__(self, groups: Flags | Ints | int) -> "Limits":
         return Limits(self.bottom[groups], self.top[groups], self.down[groups], self.up[groups])
 
-    def differences(self, others: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
-        """The limits of each group's rate (rows) less each of the others' (columns)."""
-        low = self.bottom[:, None] - self.top[others]
-        high = self.top[:, None] - self.bottom[others]
-        low -= np.hypot(self.down[:, None], self.up[others])
-        high += np.hypot(self.up[:, None], self.down[others])
+    def complement(self) -> "Limits":
+        """The limits of one less each rate."""
+        return Limits(1 - self.top, 1 - self.bottom, self.up, self.down)
+
+    def differences(self) -> tuple[Floats, Floats]:
+        """The limits of each group's rate (rows) less each group's (columns)."""
+        low = self.bottom[:, None] - self.top
+        high = self.top[:, None] - self.bottom
+        low -= np.hypot(self.down[:, None], self.up)
+        high += np.hypot(self.up[:, None], self.down)
         return low, high
 
-    def ratios(self, others: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
-        """The limits of each group's rate (rows) over each of the others' (columns)."""
-        low = _least_ratio(
-            self.bottom[:, None], self.down[:, None], self.top[others], self.up[others]
-        )
-        least_inverse = _least_ratio(
-            self.bottom[others], self.down[others], self.top[:, None], self.up[:, None]
-        )
-        return low, share(1, least_inverse, np.inf)
+    def ratios(self) -> tuple[Floats, Floats]:
+        """The limits of each group's rate (rows) over each group's (columns)."""
+        low = _least_ratio(self.bottom[:, None], self.down[:, None], self.top, self.up)
+        np.fill_diagonal(low, 1)
+        return low, share(1, low.T, np.inf)
 
 
 def _least_ratio(above: Floats, down: Floats, below: Floats, up: Floats) -> Floats:

@@ -1,0 +1,108 @@
+"""The audit within strata, such as departments, and the gap that remains once they are equalised."""
+
+import numpy as np
+
+from evenhand.auditing.gaps import gap_between
+from evenhand.auditing.scope import Scope, Tables
+from evenhand.criteria import RATES, Rate
+from evenhand.data.cells import UNKNOWN
+from evenhand.data.confusion import Confusion
+from evenhand.data.tables import Row
+from evenhand.stats.arrays import Flags, Floats, Ints, share
+from evenhand.stats.intervals import Limits, critical, wilson
+
+
+def audit_within_strata(scope: Scope) -> Tables:
+    cells, groups = scope.cells, len(scope.attribute.groups)
+    names = [*cells.names["control"], "unknown"]
+    stratum = np.where(cells.codes["control"] == UNKNOWN, len(names) - 1, cells.codes["control"])
+    index = scope.attribute.index * len(names) + stratum
+    confusion = Confusion.indexed(cells, index, None, groups * len(names))
+    outcomes_known = cells.roles.has_outcomes and not scope.confusion.unlabelled.any()
+    tables: Tables = {"strata": [], "standardised": [], "standardised_gaps": []}
+    for rate in RATES.values():
+        if rate.is_linear and (outcomes_known or not rate.needs_outcomes):
+            for name, rows in _Stratified(scope, rate, confusion).tables(names).items():
+                tables[name] += rows
+    return tables
+
+
+class _Stratified:
+    """One rate, as arrays shaped (groups, strata)."""
+
+    def __init__(self, scope: Scope, rate: Rate, confusion: Confusion) -> None:
+        self.scope, self.rate = scope, rate
+        shape = len(scope.attribute.groups), -1
+        within, self.overall = confusion.estimate([rate]), scope.confusion.estimate([rate])
+        self.count, self.total, self.value = (
+            each.reshape(shape) for each in (within.count, within.total, within.value)
+        )
+        # A cluster can span strata, so each stratum takes its whole group's design effect.
+        effect = share(self.overall.sizes[0, 0], self.overall.total[0], 0.0)[:, None]
+        self.size = np.minimum(within.sizes[0].reshape(shape), self.total * effect)
+        slots = [2 * outcome + decision for outcome, decision in rate.given]
+        slots = slots if rate.needs_outcomes else list(range(6))
+        self.weight = confusion.weight[:, slots].sum(axis=1).reshape(shape)[scope.compared]
+
+    def tables(self, names: list[str]) -> Tables:
+        scope = self.scope
+        z = critical(scope.standard.confidence)
+        low, high = wilson(np.nan_to_num(self.value), self.size, z)
+        rows = scope.rows_by_group(
+            stratum=np.array(names, dtype=object),
+            metric=self.rate.name,
+            count=self.count,
+            total=self.total,
+            value=self.value,
+            low=low,
+            high=high,
+        )
+        strata = [row for row in rows if row["total"] > 0]
+        return {"strata": strata, "standardised": self._against(), "standardised_gaps": self._gap()}
+
+    def _standardised(self, groups: Ints, shared: Flags) -> tuple[Floats, Floats]:
+        """Rates and their variances, were the groups spread over the shared strata as everyone is."""
+        mix = self.weight.sum(axis=0) * shared
+        mix = share(mix, mix.sum(axis=-1, keepdims=True))
+        value, size = np.nan_to_num(self.value[groups]), self.size[groups]
+        smoothed = (value * size + 1) / (size + 2)
+        variance = share(smoothed * (1 - smoothed), size, 0.0)
+        return (mix * value).sum(axis=-1), (mix**2 * variance).sum(axis=-1)
+
+    def _against(self) -> list[Row]:
+        scope, reference = self.scope, self.scope.reference
+        shared = (self.weight > 0) & (self.weight[reference] > 0)
+        own, variance = self._standardised(scope.compared, shared)
+        theirs, other_variance = self._standardised(scope.compared[[reference]], shared)
+        value, margin = own - theirs, scope.z() * np.sqrt(variance + other_variance)
+        overall = self.overall.value[0, scope.compared]
+        crude = overall - overall[reference]
+        low, high = self.overall.limits(scope.z())[0][scope.compared].differences()
+        established = (low[:, reference] > 0) | (high[:, reference] < 0)
+        rows = scope.rows(
+            group=scope.names,
+            reference=scope.names[reference],
+            metric=self.rate.name,
+            crude=crude,
+            value=value,
+            low=value - margin,
+            high=value + margin,
+            covered=share((self.weight * shared).sum(axis=1), self.weight.sum(axis=1)),
+            reversed=established & (crude * value < -1e-12),
+            verdict=list(map(scope.standard.judge_difference, value - margin, value + margin)),
+        )
+        del rows[reference]
+        return rows
+
+    def _gap(self) -> list[Row]:
+        scope, rate = self.scope, self.rate
+        shared = (self.weight > 0).all(axis=0)
+        value, variance = self._standardised(scope.compared, shared)
+        margin = scope.z() * np.sqrt(variance)
+        gap = gap_between(scope, rate.name, rate.words, value, Limits(value, value, margin, margin))
+        extra = {
+            "crude": float(np.ptp(self.overall.value[0, scope.compared])),
+            "covered": float(share(self.weight[:, shared].sum(), self.weight.sum())),
+            "verdict": scope.standard.judge(gap.low, gap.high),
+        }
+        return [gap.row(scope) | extra]

@@ -1,0 +1,52 @@
+"""What a reader must be told about how the rows were read, and who was left out."""
+
+from collections.abc import Iterator
+
+from evenhand.data.attributes import Attribute
+from evenhand.data.cells import Cells
+from evenhand.errors import listing
+
+
+def rows_are(count: float) -> str:
+    return "1 row is" if round(count) == 1 else f"{count:,.0f} rows are"
+
+
+def reading_notes(cells: Cells, rows_read: float) -> Iterator[str]:
+    roles = cells.roles
+    if (roles.drop_missing or roles.drop_unlabelled) and (
+        dropped := round(rows_read - cells.people.sum())
+    ):
+        yield f"{rows_are(dropped)} left out for a missing value, as asked."
+    for key in ("label", "decision"):
+        if len(others := cells.names.get(f"{key}_no", ())) > 1:
+            yield f"In {getattr(roles, key)!r}, these all count as negative: {listing(others)}."
+    if unlabelled := cells.people[cells.unlabelled].sum():
+        yield (
+            f"{rows_are(unlabelled)} without an outcome. They count for independence; the "
+            "intervals of other rates allow their outcomes to fall either way."
+        )
+
+
+def left_out_notes(attribute: Attribute, of: str = "the gaps") -> Iterator[str]:
+    statuses = attribute.statuses
+    if statuses[-1] == "unknown":
+        yield f"{rows_are(attribute.people[-1])} of unknown {attribute.name}, and left out of {of}."
+    if small := [at for at, status in enumerate(statuses) if status == "small"]:
+        yield (
+            f"Too small, and left out of {of} by {attribute.name}, as asked: "
+            f"{listing(attribute.groups[at].name for at in small)} "
+            f"({attribute.people[small].sum():,.0f} rows)."
+        )
+
+
+def favourable_decision(cells: Cells) -> str:
+    """The decision that is good for the person, in the user's terms."""
+    roles = cells.roles
+    side = "negative" if roles.adverse else "positive"
+    if roles.threshold:
+        sides = ("at or above", "below", "at or below", "above")
+        return f"a {side} decision ({roles.score} {sides[2 * roles.reverse + roles.adverse]} {roles.threshold[0]:.15g})"
+    values = cells.names.get("decision_no" if roles.adverse else "decision_yes")
+    if roles.decision and values:
+        return f"a {side} decision ({roles.decision} is {listing(values, 4)})"
+    return f"a {side} decision"

@@ -1,0 +1,52 @@
+"""The audit that New York City's Local Law 144 asks for."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evenhand.data.interpreting import read_cells
+from evenhand.data.levels import Levels
+from evenhand.data.tally import Tally, count, is_counted, tally
+from evenhand.errors import InputError
+
+PRESETS = ("nyc-ll144",)
+
+
+def local_law_144(data: Any, counted: Tally, sheet: str | None) -> tuple[Tally, float | None]:
+    """Check the columns. For a score, take "above the median" as the decision, and return it."""
+    roles = counted.roles
+    if len(roles.groups) != 2 or roles.prediction or roles.multiclass:
+        raise InputError(
+            "The nyc-ll144 `preset` needs two `groups`, one for sex and one for race or ethnicity, "
+            "and a `decision` or a `score`."
+        )
+    if roles.decision or roles.threshold or roles.selected_count:
+        return counted, None
+    levels, lower, upper = _middle(counted)
+    if levels.low[lower] < levels.high[lower]:
+        if is_counted(data):
+            raise InputError(
+                "This tally's scores are cut too coarsely to find their exact median. Audit the "
+                "rows instead."
+            )
+        ends = sorted(roles.direction * each[lower] for each in (levels.low, levels.high))
+        counted = count(data, roles, sheet, keep=(ends[0], ends[1]))
+        levels, lower, upper = _middle(counted)
+    median = roles.direction * float(levels.high[lower] + levels.low[upper]) / 2
+    last = lower + 1 == len(levels.low)
+    edge = math.nextafter(levels.high[lower], math.inf) if last else levels.edge(lower + 1)
+    threshold = roles.direction * edge
+    if roles.cluster and not is_counted(data):
+        return count(data, replace(roles, threshold=(threshold,)), sheet), median
+    return tally(counted, threshold=threshold), median
+
+
+def _middle(counted: Tally) -> tuple[Levels, int, int]:
+    """The levels of the two middle people, who are one when their number is odd."""
+    cells = read_cells(counted)
+    levels = Levels.of(cells, np.zeros(len(cells.low), dtype=np.int64), 1)
+    running = np.cumsum(levels.pooled.sum(axis=0))
+    half = running[-1] / 2
+    return levels, int(np.searchsorted(running, half)), int(np.searchsorted(running, half, "right"))

@@ -1,0 +1,141 @@
+"""The flags that say what each column is, which several commands share."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from evenhand.errors import InputError
+
+Numbers = Annotated[list[str] | None, Parameter(consume_multiple=True)]
+
+
+@Parameter(name="*", group="Columns")
+@dataclass(kw_only=True)
+class Columns:
+    """What the columns are.
+
+    Parameters
+    ----------
+    group:
+        A sensitive column. Repeat it for several.
+    label:
+        The column of outcomes.
+    score:
+        The column of scores.
+    threshold:
+        The current rule: a score at or above it is a positive decision.
+    decision:
+        The column of decisions.
+    positive:
+        An outcome that counts as positive. Needed unless they are 0/1, true/false or yes/no.
+    selected:
+        A decision that counts as positive, likewise.
+    adverse:
+        A positive decision is the harmful one.
+    reverse:
+        Lower scores are the more positive ones.
+    unknown:
+        A group value that means "not known", in place of ? and unknown.
+    bins:
+        Cut a numeric group column at these edges, as in age=25,45.
+    merge:
+        Combine groups under a new name, as in race:Other=Asian,Pacific.
+    count:
+        The column of how many people a row stands for.
+    selected_count:
+        In a summary table, the column of how many of those were selected.
+    weight:
+        The column of survey weights.
+    cluster:
+        The column that ties together the rows of one person or household.
+    drop_missing:
+        Leave out, and count, rows with a missing score, decision or weight.
+    drop_unlabelled:
+        Leave out, and count, rows with no outcome.
+    sheet:
+        The sheet of a workbook to read.
+    """
+
+    group: Annotated[list[str] | None, Parameter(alias="--groups")] = None
+    label: str | None = None
+    score: list[str] | None = None
+    threshold: list[float] | None = None
+    decision: list[str] | None = None
+    positive: list[str] | None = None
+    selected: list[str] | None = None
+    adverse: bool = False
+    reverse: bool = False
+    unknown: list[str] | None = None
+    bins: list[str] | None = None
+    merge: list[str] | None = None
+    count: str | None = None
+    selected_count: str | None = None
+    weight: str | None = None
+    cluster: str | None = None
+    drop_missing: bool = False
+    drop_unlabelled: bool = False
+    sheet: str | None = None
+
+    def options(self) -> Any:
+        """The library's keyword arguments."""
+        options = {name: value for name, value in vars(self).items() if value}
+        options["groups"] = options.pop("group", None)
+        if self.bins:
+            pairs = (_parted(each, "=", "--bins", "age=25,45") for each in self.bins)
+            options["bins"] = {column: edges.split(",") for column, edges in pairs}
+        if self.merge:
+            options["merge"] = merges = dict[str, dict[str, list[str]]]()
+            for each in self.merge:
+                names, values = _parted(each, "=", "--merge", _MERGE)
+                column, name = _parted(names, ":", "--merge", _MERGE)
+                merges.setdefault(column, {}).setdefault(name, []).extend(values.split(","))
+        return options
+
+
+@Parameter(name="*", group="Kinds of audit")
+@dataclass(kw_only=True)
+class Divisions:
+    """Columns that divide an audit, or change its kind.
+
+    Parameters
+    ----------
+    by:
+        Audit separately for each value of this column, such as a job.
+    period:
+        Audit each period of this column of dates, and look for drift.
+    control:
+        Also compare groups within each value of this column, such as a department.
+    multiclass:
+        Audit every class of the decision against the rest.
+    prediction:
+        The column of a predicted number; --label is then the true number.
+    """
+
+    by: str | None = None
+    period: str | None = None
+    control: str | None = None
+    multiclass: bool = False
+    prediction: list[str] | None = None
+
+    def options(self) -> Any:
+        return {name: value for name, value in vars(self).items() if value}
+
+
+_MERGE = "race:Other=Asian,Pacific"
+
+
+def confidence_or_none(text: str) -> Any:
+    return None if text.strip().lower() == "none" else text
+
+
+def listed(values: list[str] | None) -> Any:
+    """Accept values apart, or joined by commas."""
+    return values and [part for value in values for part in value.split(",")]
+
+
+def _parted(text: str, mark: str, flag: str, example: str) -> tuple[str, str]:
+    before, found, after = text.partition(mark)
+    if not (before and found and after):
+        raise InputError(f"Cannot read {flag} {text!r}. Write it as {example}.")
+    return before, after

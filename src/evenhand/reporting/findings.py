@@ -1,0 +1,162 @@
+"""An audit's findings, in plain sentences."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from evenhand.auditing.result import Audit
+from evenhand.criteria import CRITERIA, MAIN_CRITERIA, RATES
+from evenhand.reporting.figures import figure, people, percent, signed, span
+from evenhand.reporting.wording import level, spoken, words
+
+OUTCOMES = {
+    "exceeds": "not met",
+    "within": "met",
+    "undecided": "undecided",
+    "undefined": "undefined",
+}
+_FORCED = {
+    ("separation", "independence"): "Meeting either forces a gap of about {} or more in the other.",
+    ("separation", "sufficiency"): "Meeting separation forces a gap of about {} in sufficiency.",
+    (
+        "independence",
+        "sufficiency",
+    ): "Meeting independence forces a gap of at least {} in sufficiency.",
+}
+
+
+def main_verdicts(audit: Audit, attribute: str) -> pl.DataFrame:
+    return audit.verdicts.filter(pl.col("criterion").is_in(MAIN_CRITERIA), attribute=attribute)
+
+
+def answer(audit: Audit, attribute: str) -> str:
+    """Which criteria are met, then the clearest difference from the reference group."""
+    verdicts, clauses = main_verdicts(audit, attribute), []
+    for verdict, outcome in OUTCOMES.items():
+        if names := verdicts.filter(verdict=verdict)["criterion"].to_list():
+            clauses.append(f"{spoken(names)} {'is' if len(names) == 1 else 'are'} {outcome}")
+    said = [f"By {attribute}, {'; '.join(clauses)}.", *_clearest(audit, attribute)]
+    return " ".join([*said, *reversals(audit, attribute)])
+
+
+def standard(audit: Audit) -> str:
+    """What was audited, and what it is judged against."""
+    options = audit.options
+    subject = {
+        "decision": "decisions",
+        "score": f"the score {options.get('score')!r}, over all thresholds,",
+        "prediction": f"the prediction {options.get('prediction')!r}",
+    }[audit.subject]
+    ratio = audit.least_ratio
+    said = (
+        f"This audits {subject} for {people(audit.rows)} people. A criterion is met when no gap "
+        f"between groups is over the tolerance of {audit.tolerance:g}"
+        f"{f'; independence also needs an impact ratio of at least {ratio:g}' if ratio else ''}. "
+        f"Intervals are at {level(audit.confidence)} confidence."
+    )
+    if audit.median is not None:
+        side = "below" if options.get("reverse") else "above"
+        return f"{said} The favourable result is a score {side} the median, {audit.median:.15g}."
+    return f"{said} The favourable result is {audit.favourable}." if audit.favourable else said
+
+
+def reasons(audit: Audit, attribute: str) -> list[str]:
+    return [
+        f"{row['criterion'].capitalize()} ({CRITERIA[row['criterion']].meaning}): "
+        f"{row['verdict']}. {row['reason']}"
+        for row in main_verdicts(audit, attribute).iter_rows(named=True)
+    ]
+
+
+def conflicts(audit: Audit, attribute: str) -> list[str]:
+    """Whether base rates differ; then, if they do, what each pair of criteria forces."""
+    gaps = audit.base_rate_gaps.filter(attribute=attribute).drop_nulls("value")
+    if gaps.is_empty():
+        return []
+    gap = gaps.row(0, named=True)
+    size = f"{figure(gap['value'])} ({span(gap['low'], gap['high'])})"
+    if not gap["differs"]:
+        return [
+            f"Base rates are not shown to differ: their gap is {size}. So these data show no "
+            "conflict between the criteria."
+        ]
+    said = [
+        f"Base rates differ: {gap['highest']} is above {gap['lowest']} by {size}. So the criteria "
+        "conflict, and you have to choose."
+    ]
+    rows = audit.conflicts.filter(attribute=attribute, established=True).iter_rows(named=True)
+    for row in rows:
+        pair, size = (row["met"], row["broken"]), figure(row["forced_gap"])
+        if pair in _FORCED:
+            said.append(
+                f"{pair[0].capitalize()} and {pair[1]} cannot both hold, since {row['premise']}. "
+                + _FORCED[pair].format(size)
+            )
+    return said
+
+
+def score_reading(audit: Audit, attribute: str) -> list[str]:
+    """Sufficiency and calibration of the score itself, which call for different remedies."""
+    found = audit.score_sufficiency.filter(attribute=attribute)
+    if found.is_empty():
+        return []
+    row, said = found.row(0, named=True), []
+    if audit.subject == "decision":
+        said.append(
+            f"For the score itself, sufficiency is {OUTCOMES[row['verdict']]}: at the same score, "
+            f"groups' outcome rates differ by {figure(row['value'])} on average "
+            f"({span(row['low'], row['high'])}). PPV and NPV at one threshold can differ even for "
+            "a sufficient score, because groups' scores are spread differently."
+        )
+    errors = audit.calibration_error.filter(attribute=attribute)
+    off = errors.filter(verdict="exceeds")["group"].to_list()
+    if row["verdict"] == "exceeds":
+        said.append("The same score means different things by group: `calibrate` mends that.")
+    elif off and row["verdict"] == "within":
+        said.append(
+            f"The score is sufficient, but miscalibrated for {spoken(off)}. One map for everyone "
+            "mends that, with no use of the group: `calibrate` with `shared`."
+        )
+    elif off:
+        said.append(f"The score is miscalibrated for {spoken(off)}: `calibrate` mends that.")
+    elif len(errors) and (errors["verdict"] == "within").all():
+        said.append("The score is calibrated in every group, within the tolerance.")
+    return said
+
+
+def reversals(audit: Audit, attribute: str) -> list[str]:
+    control = audit.options.get("control")
+    return [
+        f"Within {control}, a difference reverses: the {RATES[row['metric']].words} of "
+        f"{row['group']} against {row['reference']} is {signed(row['crude'])} overall, but "
+        f"{signed(row['value'])} ({span(row['low'], row['high'])}) once both are spread over "
+        f"{control} alike."
+        for row in audit.standardised.filter(attribute=attribute, reversed=True)
+        .head(3)
+        .iter_rows(named=True)
+    ]
+
+
+def _clearest(audit: Audit, attribute: str) -> Iterator[str]:
+    differing = audit.comparisons.filter(
+        pl.col("criterion").is_in(MAIN_CRITERIA),
+        pl.col("verdict") != "within",
+        attribute=attribute,
+        differs=True,
+    )
+    if differing.is_empty():
+        return
+    sureness = pl.min_horizontal(pl.col("low").abs(), pl.col("high").abs())
+    row = differing.sort(sureness, descending=True, maintain_order=True).row(0, named=True)
+    if audit.subject != "decision":
+        yield (
+            f"The clearest gap is in {words(row['criterion'])}: {figure(abs(row['value']))} between "
+            f"{row['group']} and {row['reference']}."
+        )
+        return
+    rates = audit.rates.filter(attribute=attribute, metric=row["metric"])
+    own, other = (rates.filter(group=row[each])["value"][0] for each in ("group", "reference"))
+    yield (
+        f"The {RATES[row['metric']].words} is {percent(own)} for {row['group']} and "
+        f"{percent(other)} for {row['reference']}."
+    )

@@ -1,0 +1,123 @@
+"""What several audits say, side by side."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from evenhand.auditing.sets import AuditSet
+from evenhand.auditing.standard import worst
+from evenhand.criteria import MAIN_CRITERIA, RATES
+from evenhand.reporting import findings
+from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
+from evenhand.reporting.figures import figure, people, signed, span
+from evenhand.reporting.summaries.audit import IMPACT_KEY, local_law_144
+from evenhand.reporting.wording import level, notes_section, spoken, with_rest_noted
+
+_MOST_SHOWN = 60
+
+
+def summarise(audits: AuditSet) -> Iterator[Block]:
+    first = next(iter(audits.audits.values()))
+    yield from (Paragraph(answer(audits, attribute)) for attribute in attributes(audits))
+    yield from map(Paragraph, drift(audits))
+    yield Paragraph(standard(audits))
+    if first.preset:
+        for name, audit in audits.audits.items():
+            yield Heading(f"{spoken(audits.by)}: {name}")
+            yield from local_law_144(audit)
+        yield Paragraph(IMPACT_KEY)
+    for attribute in attributes(audits):
+        yield Heading(f"By {attribute}")
+        table = side_by_side(audits, attribute)
+        shown = Table(table.headers, table.rows[:_MOST_SHOWN], table.text_columns)
+        yield from with_rest_noted(shown, len(shown.rows), len(table.rows), "audits")
+        if len(accuracy := audits.accuracy.filter(attribute=attribute)):
+            yield accuracy_table(accuracy)
+    if audits.skipped:
+        yield Heading("Not audited")
+        yield Bullets([f"{name}: {why}" for name, why in audits.skipped.items()][:_MOST_SHOWN])
+    yield from notes_section(all_notes(audits)[:_MOST_SHOWN], audits.origin)
+
+
+def attributes(audits: AuditSet) -> list[str]:
+    return audits.verdicts["attribute"].unique(maintain_order=True).to_list()
+
+
+def answer(audits: AuditSet, attribute: str) -> str:
+    verdicts, said = audits.verdicts.filter(attribute=attribute), []
+    for criterion in MAIN_CRITERIA:
+        if len(own := verdicts.filter(criterion=criterion)):
+            verdict = worst(*own["verdict"])
+            names = own.filter(verdict=verdict)["audit"].to_list()
+            where = f"all {len(names)}" if len(names) == len(own) > 1 else spoken(names, 4)
+            said.append(f"{criterion} is {findings.OUTCOMES[verdict]} for {where}")
+    return f"By {attribute}, for each {spoken(audits.by)}: {'; '.join(said)}."
+
+
+def standard(audits: AuditSet) -> str:
+    first = next(iter(audits.audits.values()))
+    ratio = first.least_ratio
+    said = (
+        f"{len(audits):,} audits of {people(audits.rows)} people, against a tolerance of "
+        f"{first.tolerance:g}{f' and an impact ratio of {ratio:g}' if ratio else ''}. Each one's "
+        f"intervals are at {level(first.confidence)} confidence."
+    )
+    favourable = {audit.favourable for audit in audits.audits.values()}
+    if favourable == {None}:
+        return said
+    side = f"a {'negative' if first.options.get('adverse') else 'positive'} decision"
+    return f"{said} The favourable result is {favourable.pop() if len(favourable) == 1 else side}."
+
+
+def drift(audits: AuditSet) -> list[str]:
+    moving = audits.drift.filter(pl.col("trend") != "not established").head(10)
+    if moving.is_empty():
+        return ["No gap is shown to be drifting over these periods."] if len(audits.drift) else []
+    return [
+        f"The gap in {RATES[row['metric']].words} is {row['trend']}: {row['group']} against "
+        f"{row['reference']} went from about {signed(row['first'])} to {signed(row['last'])}, by "
+        f"{signed(row['value'], 4)} a period ({span(row['low'], row['high'], 4)})."
+        for row in moving.iter_rows(named=True)
+    ]
+
+
+def side_by_side(audits: AuditSet, attribute: str) -> Table:
+    """Each audit's gap and verdict for the main criteria."""
+    verdicts = audits.verdicts.filter(pl.col("criterion").is_in(MAIN_CRITERIA), attribute=attribute)
+    rows = []
+    for (name,), own in verdicts.group_by("audit", maintain_order=True):
+        audit = audits[name]
+        cells = [
+            f"{figure(value)} {verdict}" for value, verdict in own.select("value", "verdict").rows()
+        ]
+        ratio = audit.impact.filter(attribute=attribute)["value"].min()
+        ratios = (
+            [figure(ratio if isinstance(ratio, float) else None, 2)] if audit.favourable else []
+        )
+        rows.append([name, *cells, people(audit.rows), *ratios])
+    criteria = verdicts["criterion"].unique(maintain_order=True).to_list()
+    headers = [spoken(audits.by), *criteria, "people", "ratio"][: len(rows[0])]
+    return Table(headers, rows, len(criteria) + 1)
+
+
+def accuracy_table(accuracy: pl.DataFrame) -> Table:
+    rows = [
+        [row["group"], people(row["total"]), figure(row["value"]), span(row["low"], row["high"])]
+        for row in accuracy.iter_rows(named=True)
+    ]
+    return Table(["group", "people", "accuracy", "interval"], rows)
+
+
+def all_notes(audits: AuditSet) -> list[str]:
+    """The notes of the whole, then those of each audit, said once where all share them."""
+    owners: dict[str, list[str]] = {}
+    for name, audit in audits.audits.items():
+        for note in audit.notes:
+            owners.setdefault(note, []).append(name)
+    return [
+        *audits.notes,
+        *(
+            note if len(names) == len(audits) else f"{spoken(names)}: {note}"
+            for note, names in owners.items()
+        ),
+    ]
