@@ -86,7 +86,7 @@ class FileSource(Source):
         else:
             self._columnar = []
             schema = {n: pl.Float64 if n in files.numbers else pl.String for n in files.columns}
-            batches = lambda: (piece.columns.cast(schema) for piece in files.pieces())  # noqa: E731
+            batches = lambda: (piece.columns.cast(pl.Schema(schema)) for piece in files.pieces())  # noqa: E731
             super().__init__(nw.from_native(lazy_from(batches, pl.Schema(schema))))
 
     @property

@@ -68,7 +68,7 @@ def _delimited(table: DelimitedFile, extended: Iterable[Extended]) -> Iterator[b
         pl.DataFrame([pl.Series("\0", dtype=pl.Null).clear(new.height), *new]).write_csv(
             text, include_header=False, separator=delimiter, decimal_comma=table.marks == {","}
         )
-        added = Records(text.getvalue(), delimiter, 1, is_last=True)
+        added = Records(text.getvalue(), delimiter)
         records, is_data = piece.batch.original
         lengths = np.zeros(len(is_data), np.int64)
         lengths[is_data] = added.ends - added.starts

@@ -1,6 +1,6 @@
 """Parquet and Arrow files, which Polars scans itself."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from urllib.parse import unquote
@@ -52,7 +52,7 @@ class ColumnarFile(Table):
     def requested(self) -> pl.LazyFrame:
         return self.scan.select(pl.nth(at).alias(name) for name, at in self.positions.items())
 
-    def jobs(self, whole: bool) -> Iterator[Job]:
+    def jobs(self, whole: bool, numbers: Collection[str]) -> Iterator[Job]:
         scan, first = self.scan if whole else self.requested(), 1
         for rows in scan.collect_batches(chunk_size=BATCH_ROWS):
             yield partial(self._batch, rows, first, whole)

@@ -2,7 +2,7 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import chain, islice
@@ -12,7 +12,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from evenhand.data.files import layout
-from evenhand.data.files.records import Positions, Records, split_records
+from evenhand.data.files.bits import Positions
+from evenhand.data.files.records import Records, split_records
 from evenhand.data.files.table import Batch, Job, Table
 from evenhand.data.files.text import TextFile
 from evenhand.data.numbers import decimal_marks
@@ -58,23 +59,30 @@ class DelimitedFile(Table):
             return self.marks and self.marks | {"."}
         return self.marks or frozenset(".," if self.delimiter == ";" else "")
 
-    def jobs(self, whole: bool) -> Iterator[Job]:
+    def jobs(self, whole: bool, numbers: Collection[str]) -> Iterator[Job]:
+        floats = {self.positions[name] for name in numbers}
+        floats -= {at for name, at in self.positions.items() if name not in numbers}
+        if whole or (floats and "," in self.nearby_marks):
+            floats = set()
         chunks = _without_start(self.text.chunks(), len(self.preamble) + len(self.header_text))
         for records in split_records(chunks, self.delimiter, self.first_line, self.title):
-            yield partial(self._read, records, whole, self.text.done)
+            yield partial(self._read, records, whole, floats, self.text.done)
 
-    def _read(self, records: Records, whole: bool, done: float) -> Batch:
-        remarks = layout.sort_rows(
-            self._doubtful_rows(records),
-            self.header,
-            self.positions.values(),
-            at_end=records.is_last,
-        )
-        is_data = np.ones(len(records.ends), bool)
-        is_data[layout.left_out(remarks)] = False
-        self._refuse_ragged(records, is_data)
-        positions = range(len(self.header)) if whole else sorted(set(self.positions.values()))
-        cells, lines = self._parse(records, positions), records.lines
+    def _read(self, records: Records, whole: bool, floats: set[int], done: float) -> Batch:
+        everything = range(len(self.header))
+        positions = everything if whole else sorted({*self.positions.values(), everything[-1]})
+        try:
+            cells = self._parse(records, positions, set(floats))
+        except pl.exceptions.ComputeError:
+            floats.clear()  # they are not all bare numbers, so the later batches need not try
+            cells = self._parse(records, positions, set())
+        is_data, remarks = np.ones(records.height, bool), {}
+        if not self._is_regular(records, cells.to_series(-1)):
+            rows, requested = self._doubtful_rows(records), self.positions.values()
+            remarks = layout.sort_rows(rows, self.header, requested, at_end=records.is_last)
+            is_data[layout.left_out(remarks)] = False
+            self._refuse_ragged(records, is_data)
+        lines = records.lines
         if not is_data.all():
             cells, lines = cells.filter(is_data), lines[is_data]
         return Batch(
@@ -86,20 +94,40 @@ class DelimitedFile(Table):
             (records, is_data),
         )
 
-    def _parse(self, records: Records, positions: Sequence[int]) -> pl.DataFrame:
-        schema = {str(at): pl.String for at in range(len(self.header))}
-        # Polars takes a first row for a byte-order mark or an archive if it starts like one.
-        header = self.delimiter.join(schema).encode() + b"\n"
+    def _parse(self, records: Records, positions: Sequence[int], floats: set[int]) -> pl.DataFrame:
+        schema = {
+            str(at): pl.Float64 if at in floats else pl.String for at in range(len(self.header))
+        }
+        # Polars would take a first row that starts with `x^` for the start of a zlib archive.
+        guard = b"\n" * (records.text[:1] in b"x\xef")
         scan = pl.scan_csv(
-            header + records.text,
+            guard + records.text,
+            has_header=False,
+            skip_lines=len(guard),
             separator=self.delimiter,
             schema=schema,
             truncate_ragged_lines=True,
+            missing_columns="insert",
+            extra_columns="ignore",
+            raise_if_empty=False,
         )
         cells = scan.select(str(at) for at in positions).collect()
-        if b'"' in records.text:
-            return cells.select(pl.when(pl.all() != "").then(pl.all()))
-        return cells
+        if b'"' not in records.text:
+            return cells
+        return cells.with_columns(pl.when(pl.col(pl.String) != "").then(pl.col(pl.String)))
+
+    def _is_regular(self, records: Records, last: pl.Series) -> bool:
+        """Whether every row is data of full width, where that shows without measuring each.
+
+        If every row has a last cell then none is short or blank, and if the cells also add up
+        then none is long.
+        """
+        if records.is_last or last.null_count():
+            return False
+        # A space sorts before anything that can be seen.
+        if last.dtype == pl.String and ((last < "!") | (last == self.header[-1])).any():
+            return False
+        return records.cell_count == records.height * len(self.header)
 
     def _doubtful_rows(self, records: Records) -> dict[int, list[str]]:
         """The few rows that may not be data, split into cells."""

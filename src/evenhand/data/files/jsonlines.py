@@ -1,7 +1,7 @@
 """JSON Lines, one object a row; and a JSON array of objects, which is read into memory."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -39,7 +39,7 @@ class JsonFile(Table):
         empties = [self._parse(lines, first, None).clear() for first, lines in self._pieces()]
         return pl.concat(empties, how="diagonal_relaxed").schema
 
-    def jobs(self, whole: bool) -> Iterator[Job]:
+    def jobs(self, whole: bool, numbers: Collection[str]) -> Iterator[Job]:
         schema = self.schema() if whole else None
         for first, lines in self._pieces():
             yield partial(self._read, lines, first, schema, self.text.done)
@@ -85,7 +85,8 @@ class JsonFile(Table):
         if self.is_array:
             yield 1, self._array_as_lines()
             return
-        first, ready, rest = 1, [], b""
+        ready: list[bytes] = []
+        first, rest = 1, b""
         for chunk in self.text.chunks():
             if ready:
                 yield first, ready

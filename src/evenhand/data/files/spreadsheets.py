@@ -69,7 +69,7 @@ class _SheetWriter:
 
 def _is_number(value: Any) -> bool:
     if isinstance(value, int | Decimal):
-        return abs(value) < EXACT_INTEGERS
+        return -EXACT_INTEGERS < value < EXACT_INTEGERS
     return isinstance(value, float) and math.isfinite(value)
 
 

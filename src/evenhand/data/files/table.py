@@ -1,7 +1,7 @@
 """What every file reader provides: a header, and the rows in batches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -60,8 +60,11 @@ class Table(ABC):
         return self.path.stat().st_size * (8 if self.path.suffix.lower() == ".gz" else 1)
 
     @abstractmethod
-    def jobs(self, whole: bool) -> Iterator[Job]:
-        """Yield at least one job. Each reads a batch, and several may run at once."""
+    def jobs(self, whole: bool, numbers: Collection[str]) -> Iterator[Job]:
+        """Yield at least one job. Each reads a batch, and several may run at once.
+
+        The columns in `numbers` may come as numbers already, where that is cheaper than as text.
+        """
 
     def schema(self) -> pl.Schema:
         """The names and types of `Batch.whole`."""

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import zlib
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,6 @@ from evenhand.errors import InputError
 CHUNK_BYTES = 4 << 20
 GZIP = b"\x1f\x8b"
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-
-
-def count_lines(text: bytes) -> int:
-    """The number of line feeds. NumPy counts them several times faster than `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
 class TextFile:
@@ -40,21 +36,21 @@ class TextFile:
 
     def chunks(self) -> Iterator[bytes]:
         """Yield the text in pieces of bounded size, which may end anywhere in a line."""
-        decoder, line = None, 1
-        for chunk in self._bytes():
+        decoder = None
+        for number, chunk in enumerate(self._bytes()):
             # UTF-16 without a byte-order mark is all ASCII bytes, every other one zero.
-            if decoder is None and (not chunk.isascii() or (line == 1 and 0 in chunk[:2])):
+            if decoder is None and (not chunk.isascii() or (number == 0 and 0 in chunk[:2])):
                 self.encoding = self.encoding or self._detect(chunk)
                 decoder = codecs.getincrementaldecoder(self.encoding)()
             try:
                 text = decoder.decode(chunk, final=not chunk).encode() if decoder else chunk
             except UnicodeError as error:
-                line += chunk.count(b"\n", 0, getattr(error, "start", 0))
+                earlier = sum(each.count(b"\n") for each in islice(self._bytes(), number))
+                line = earlier + chunk.count(b"\n", 0, getattr(error, "start", 0)) + 1
                 raise InputError(
                     f"{self.path} starts as {self.encoding} text, but line {line:,} is not. It "
                     "mixes encodings or was cut short. Export it again as UTF-8."
                 ) from error
-            line += count_lines(text)
             if text:
                 yield text
 
@@ -82,7 +78,8 @@ class TextFile:
                 stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP) else file
                 while chunk := stream.read(CHUNK_BYTES):
                     self.done = file.tell() / self.path.stat().st_size
-                    yield chunk
+                    # Ending on a whole line, where there is one, saves the readers a copy.
+                    yield chunk + stream.readline(CHUNK_BYTES // 64)
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(
                 f"Cannot read {self.path}: {error}. It may be damaged or cut short; fetch it again."

@@ -23,7 +23,7 @@ def find_totals(rows: Mapping[int, Row], requested: Collection[int]) -> tuple[li
         return [], []
     labelled = _labelled(rows, requested)
     marked = {number for numbers in labelled.values() for number in numbers}
-    last = next(reversed(rows))
+    last = max(rows)
     if not rows[last][0].strip() and not any(map(str.isalpha, "".join(rows[last]))):
         labelled[""] = [last]
     if not labelled:

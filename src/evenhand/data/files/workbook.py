@@ -1,6 +1,6 @@
 """One sheet of an Excel or OpenDocument workbook."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -57,7 +57,7 @@ class Sheet(Table):
     def size(self) -> int:
         return 0  # it is in memory already
 
-    def jobs(self, whole: bool) -> Iterator[Job]:
+    def jobs(self, whole: bool, numbers: Collection[str]) -> Iterator[Job]:
         yield lambda: Batch(*self._requested, 1.0, self._whole if whole else None, self._remarks)
 
     def schema(self) -> pl.Schema:
