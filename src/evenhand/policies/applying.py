@@ -1,26 +1,23 @@
 """A policy or a calibrator at work on new rows, in whatever holds them."""
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, NoReturn
 
 import narwhals as nw
-import numpy as np
 import polars as pl
-from narwhals.dependencies import is_pandas_dataframe
 
-from evenhand.data.headers import folded
+from evenhand.data.files.paths import is_path
+from evenhand.data.headers import find_columns, folded
 from evenhand.data.sources import Source, open_source, read_table
 from evenhand.data.storage import PathLike
 from evenhand.data.writing import extend_file, write_table
 from evenhand.errors import InputError
+from evenhand.policies.containers import as_columns, as_frame, check_free, one_person, with_columns
 from evenhand.policies.draws import decisions, draws_of, id_flaws, id_text
 from evenhand.policies.lookup import Lookup, UnusableRowError
 from evenhand.policies.rule import Rule
 from evenhand.policies.vetting import vet
 from evenhand.stats.arrays import Flags, Floats
-
-_SCALARS = (str, int, float, np.generic, type(None))
 
 
 class Applier:
@@ -33,11 +30,10 @@ class Applier:
 
     def values(self, rows: Any, id: str | None = None) -> tuple[Floats, Flags]:
         """Each row's probability and decision. Without an id, only certainties are positive."""
-        if (person := _person(rows)) is not None:
-            if (values := self._of_person(person, id)) is not None:
-                return values
-            rows = {name: [value] for name, value in person.items()}
-        source = self._open(rows, id)
+        person = one_person(rows, self._columns(id))
+        if person is not None and (values := self._of_person(person, id)) is not None:
+            return values
+        source = self._open(as_columns(rows), id)
         table = source.collect(source.frame) if source.eager is None else source.eager
         try:
             return self._of_table(table, id)
@@ -49,19 +45,30 @@ class Applier:
     ) -> Any:
         """`rows` with the added columns; or, when they are written to `out`, their number."""
         id, names = self.drawn_on(id), self.added(prefix)
-        if _is_files(rows):
+        if is_path(rows):
             if out is not None:
                 return self._extend_file(rows, id, out, names, sheet)
             rows = read_table(rows, sheet=sheet)
-        frame = nw.from_native(rows, pass_through=True) if _is_plain_frame(rows) else rows
+        elif sheet is not None:
+            raise InputError("`sheet` chooses a sheet of a workbook, and the rows are not a file.")
+        frame = as_frame(rows)
         if isinstance(frame, nw.LazyFrame):
-            raise NotImplementedError
-        values = dict(zip(names, self.values(rows, id), strict=False))
-        extended = _extended(rows, values)
+            return self._extend_lazy(frame, id, out, names)
+        rows = rows if frame is None else frame.to_native()
+        extended = with_columns(rows, dict(zip(names, self.values(rows, id), strict=False)))
         if out is None:
             return extended
-        write_table(table := read_table(extended), out)
+        write_table(table := read_table(as_columns(extended)), out)
         return table.height
+
+    def to_sql(self, table: str, id: str | None, dialect: str, prefix: str) -> str:
+        # sqlglot is slow to import, and only needed here and for lazy engines.
+        from evenhand.policies.sql import dialects, expressions, query
+
+        id, names, sql = self.drawn_on(id), self.added(prefix), dialects.dialect_named(dialect)
+        check_free(names, self._columns(id))
+        stages = expressions.Compiler(self.lookup, sql, {}).stages(self.seed, id)
+        return query.query(sql, stages, table, names)
 
     def drawn_on(self, id: str | None) -> str | None:
         """The column that draws are made on, or None when there are none to make."""
@@ -106,7 +113,7 @@ class Applier:
             return None
         if id is None or self.seed is None:
             return probability, probability >= 1
-        if type(person.get(id)) not in (str, int, np.int64) or not (text := id_text(person[id])):
+        if type(person.get(id)) not in (str, int) or not (text := id_text(person[id])):
             return None
         return probability, draws_of(self.seed, [text]) < probability
 
@@ -121,52 +128,43 @@ class Applier:
         except UnusableRowError:
             self._explain(self._open(files, id, sheet), id)
 
+    def _extend_lazy(
+        self, frame: nw.LazyFrame[Any], id: str | None, out: PathLike | None, names: list[str]
+    ) -> Any:
+        header = frame.collect_schema().names()
+        check_free(names, header)
+        found = find_columns(self._columns(id), header, "the data")
+        if frame.implementation.is_polars():
+            extended = self._mapped(frame.to_native(), id, found, names)
+        elif out is None:
+            from evenhand.policies.sql.pushing import pushed
+
+            spellings = {name: header[at] for name, at in found.items()}
+            extended = pushed(frame, self.lookup, self.seed, id, spellings, names)
+        else:
+            raise InputError(
+                "Leave `out` unset, and have the engine write the frame that is returned."
+            )
+        count = vet(self.lookup, self._open(frame, id), id)
+        if out is None:
+            return extended
+        write_table(extended, out)
+        return count
+
+    def _mapped(
+        self, rows: pl.LazyFrame, id: str | None, found: Mapping[str, int], names: list[str]
+    ) -> pl.LazyFrame:
+        def compute(batch: pl.Series) -> pl.Series:
+            values = self.values(batch.struct.unnest(), id)
+            return pl.DataFrame(dict(zip(names, values, strict=False))).to_struct()
+
+        inputs = pl.struct(pl.nth(at).alias(name) for name, at in found.items())
+        added = pl.Struct(dict(zip(names, (pl.Float64, pl.Boolean), strict=False)))
+        computed = inputs.map_batches(compute, added, is_elementwise=True)
+        return rows.with_columns(computed.alias(names[0])).unnest(names[0])
+
     def _explain(self, source: Source, id: str | None) -> NoReturn:
         vet(self.lookup, source, id)
         raise InputError(
             "The data changed while it was being read. Apply again once it is settled."
         )
-
-
-def check_free(names: Iterable[str], header: Iterable[object]) -> None:
-    """Refuse to add a column whose name is taken. Engines ignore case, so this does too."""
-    taken = {folded(name): name for name in header}
-    for name in names:
-        if folded(name) in taken:
-            raise InputError(
-                f"The rows already have a column {taken[folded(name)]!r}, and it is never written "
-                "over. Set `prefix` to name the added columns apart, such as `prefix='fair_'`."
-            )
-
-
-def _person(rows: Any) -> Mapping[str, Any] | None:
-    """The values of a dict that holds one person, as scalars or as lists of one."""
-    if not isinstance(rows, Mapping) or not rows:
-        return None
-    if all(type(values) is list and len(values) == 1 for values in rows.values()):
-        return {name: values[0] for name, values in rows.items()}
-    return rows if any(isinstance(value, _SCALARS) for value in rows.values()) else None
-
-
-def _is_files(rows: Any) -> bool:
-    paths = rows if isinstance(rows, list | tuple) and rows else [rows]
-    return all(isinstance(path, str | os.PathLike) for path in paths)
-
-
-def _is_plain_frame(rows: Any) -> bool:
-    # Narwhals refuses a pandas frame with a repeated name, even in columns that are not used.
-    return not (isinstance(rows, Mapping) or is_pandas_dataframe(rows))
-
-
-def _extended(rows: Any, values: Mapping[str, Any]) -> Any:
-    if isinstance(rows, Mapping):
-        check_free(values, rows)
-        scalars = _person(rows) is rows
-        return {**rows, **{name: each.item() if scalars else each for name, each in values.items()}}
-    if is_pandas_dataframe(rows):
-        check_free(values, rows.columns)
-        return rows.assign(**values)
-    frame = nw.from_native(rows, eager_only=True)
-    check_free(values, frame.columns)
-    added = (nw.new_series(*each, backend=frame.implementation) for each in values.items())
-    return frame.with_columns(added).to_native()

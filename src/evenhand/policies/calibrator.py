@@ -63,6 +63,10 @@ class Calibrator(Result, Storable):
         """Add the column `calibrated`, in the way that `Policy.apply` adds its own."""
         return self._applier.apply(rows, None, out, prefix, sheet)
 
+    def to_sql(self, table: str, dialect: str = "duckdb", *, prefix: str = "") -> str:
+        """A SELECT that does to `table` what `apply` does: for "duckdb", "postgres" or "spark"."""
+        return self._applier.to_sql(table, None, dialect, prefix)
+
     @cached_property
     def _applier(self) -> Applier:
         return Applier(self.rule, None)

@@ -37,7 +37,7 @@ def draws_of(seed: int, texts: Iterable[str]) -> Floats:
     """The draws for ids that are already `id_text`."""
     start = f"{seed}:".encode()
     digests = [md5(start + text.encode().lower(), usedforsecurity=False).digest() for text in texts]
-    return np.frombuffer(b"".join(digests), ">u4")[::4] / SPAN
+    return np.frombuffer(b"".join(digests), ">u4")[::4].astype(np.float64) / SPAN
 
 
 def draws(seed: int, ids: pl.Series) -> Floats:

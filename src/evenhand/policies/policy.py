@@ -97,6 +97,15 @@ class Policy(Result, Storable):
         """
         return self._applier.apply(rows, id, out, prefix, sheet)
 
+    def to_sql(
+        self, table: str, id: str | None = None, dialect: str = "duckdb", *, prefix: str = ""
+    ) -> str:
+        """A SELECT that does to `table` what `apply` does: for "duckdb", "postgres" or "spark".
+
+        It stops with an error on a row that the policy cannot decide.
+        """
+        return self._applier.to_sql(table, id, dialect, prefix)
+
     @cached_property
     def _applier(self) -> Applier:
         return Applier(self.rule, self.seed)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import narwhals as nw
 import polars as pl
@@ -26,8 +27,8 @@ class _Flaw:
     where: nw.Expr
 
 
-def vet(lookup: Lookup, source: Source, id: str | None) -> None:
-    """Raise an error that names the first thing in `source` that the rule cannot decide."""
+def vet(lookup: Lookup, source: Source, id: str | None) -> int:
+    """Count the rows, or raise an error that names the first thing that the rule cannot decide."""
     rule, schema = lookup.rule, source.frame.collect_schema()
     for column in lookup.columns:
         if schema[column].is_nested() or schema[column] == nw.Binary:
@@ -50,6 +51,7 @@ def vet(lookup: Lookup, source: Source, id: str | None) -> None:
         _vet_answers(lookup, source, cells)
     if columns:
         _vet_groups(lookup, source, cells, [keys[f"group{at}"] for at in range(len(columns))])
+    return int(cells["len"].sum())
 
 
 def _flaws(lookup: Lookup, schema: nw.Schema, id: str | None) -> Iterator[_Flaw]:
@@ -113,7 +115,7 @@ def _vet_groups(
     )
 
 
-def _equals(values: nw.Expr, value: object) -> nw.Expr:
+def _equals(values: nw.Expr, value: Any) -> nw.Expr:
     return values.is_null() if value is None else values == nw.lit(value)
 
 

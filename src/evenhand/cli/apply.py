@@ -1,0 +1,45 @@
+"""`evenhand apply`: a saved policy or calibrator, on a file of new rows."""
+
+from pathlib import Path
+from typing import Any
+
+from evenhand.cli.output import check_outputs
+from evenhand.data.storage import load_document
+from evenhand.policies.calibrator import Calibrator
+from evenhand.policies.policy import Policy
+from evenhand.reporting.terminal import printable
+
+
+def opened(path: Path, id: str | None) -> tuple[Any, dict[str, str | None]]:
+    """A saved policy or calibrator, and the options that only a policy takes."""
+    saved = load_document(path, Policy, Calibrator)
+    return saved, {"id": id} if isinstance(saved, Policy) else {}
+
+
+def command(
+    policy: Path,
+    files: list[Path],
+    /,
+    *,
+    out: Path,
+    id: str | None = None,
+    prefix: str = "",
+    sheet: str | None = None,
+) -> None:
+    """Add a policy's decisions, or a calibrator's scores, to a table.
+
+    A policy adds the columns probability and decision, and a calibrator adds calibrated. The
+    other columns stay as they were.
+
+    Args:
+        policy: A file saved by repair or calibrate.
+        files: The new rows: files, a folder or a quoted pattern.
+        out: The file to write. Its suffix chooses the format.
+        id: The column that tells people apart. Needed when a policy leaves decisions to chance.
+        prefix: Goes before the names of the added columns, for a table that already has them.
+        sheet: The sheet of a workbook to read.
+    """
+    check_outputs([out], [policy])
+    saved, options = opened(policy, id)
+    rows = saved.apply(files, **options, out=out, prefix=prefix, sheet=sheet)
+    print(printable(f"Wrote {rows:,} {'row' if rows == 1 else 'rows'} to {out}."))

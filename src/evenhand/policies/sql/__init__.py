@@ -1,0 +1,1 @@
+"""Policies and calibrators as SQL, for DuckDB, PostgreSQL and Spark."""

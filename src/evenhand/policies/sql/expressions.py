@@ -1,0 +1,167 @@
+"""A rule as SQL expressions, which decide each row exactly as `lookup` and `draws` do."""
+
+import string
+from collections.abc import Mapping, Sequence
+
+from evenhand.data.grouping import joined, value_key
+from evenhand.policies.draws import PADDING, SPAN, WHOLE_ID
+from evenhand.policies.lookup import Lookup
+from evenhand.policies.rule import Steps
+from evenhand.policies.sql.cells import as_key, as_number, as_text, is_one_of
+from evenhand.policies.sql.dialects import Dialect
+from evenhand.policies.sql.syntax import Lines, case, number
+from evenhand.stats.curves import Sigmoid
+
+Stage = dict[str, Lines]
+
+PROBABILITY, DECISION = "evenhand_probability", "evenhand_decision"
+_INPUT, _ID = "evenhand_input", "evenhand_id"
+_LARGEST = "1.7976931348623157e308"
+_MOST_LISTED_BANDS = 8
+
+
+class Compiler:
+    """Writes a rule in one dialect. `names` gives the table's own spelling of any column."""
+
+    def __init__(self, lookup: Lookup, sql: Dialect, names: Mapping[str, str]) -> None:
+        self.lookup, self.rule, self.sql, self.names = lookup, lookup.rule, sql, names
+        self.grouping = lookup.rule.grouping
+        self.groups = [f"evenhand_group{at + 1}" for at in range(len(self.grouping.columns))]
+
+    def stages(self, seed: int | None, id: str | None) -> list[Stage]:
+        """Columns to add in turn, each stage reading only the table and the stages before it."""
+        texts, cleaned, meant = {}, {}, {}
+        roles = [*zip(self.grouping.columns, self.groups, strict=True), (self.rule.column, _INPUT)]
+        for column, name in roles:
+            text, cell = f"{name}_text", f"{name}_cell"
+            if column in self.lookup.numbers:
+                cleaned[cell] = as_number(self.sql, self._column(column), gaps=name != _INPUT)
+            else:
+                texts[text] = as_text(self.sql, self._column(column), fractions=True)
+                cleaned[cell] = as_key(self.sql, text, self._keys(column))
+            meant[name] = self._input(cell) if name == _INPUT else self._part(column, cell)
+        if id is not None:
+            texts[f"{_ID}_text"] = as_text(self.sql, self._column(id), fractions=False)
+            cleaned[_ID] = [self.sql.trimmed(f"{_ID}_text", PADDING)]
+        stages = [texts, cleaned, meant, {PROBABILITY: self._probability()}]
+        if seed is not None:
+            stages.append({DECISION: self._decision(seed, id)})
+        return [stage for stage in stages if stage]
+
+    def _column(self, name: str) -> str:
+        return self.sql.identifier(self.names.get(name, name))
+
+    def _keys(self, column: str) -> set[str]:
+        """Every key that means something in a column."""
+        keys = set(self.lookup.answers or ()) if column == self.rule.column else set()
+        if column in self.grouping.columns:
+            at = self.grouping.columns.index(column)
+            keys |= {group[at] for group in self.lookup.positions if group is not None}
+            keys |= self._renamed(column).keys()
+        return keys
+
+    def _renamed(self, column: str) -> dict[str, str | None]:
+        """The keys that do not stand for themselves: those merged, and those that mean unknown."""
+        merged = (
+            value for values in self.grouping.merge.get(column, {}).values() for value in values
+        )
+        keys = map(value_key, ["", *self.grouping.unknown, *merged])
+        return {key: self.grouping.part(column, key) for key in keys}
+
+    def _name(self, part: str | None) -> Lines:
+        return ["NULL" if part is None else self.sql.key(value_key(part))]
+
+    def _part(self, column: str, cell: str) -> Lines:
+        """The key of a row's group in one column, or NULL when it is unknown."""
+        if column in self.grouping.bins:
+            edges = self.grouping.bins[column]
+            names = [self._name(self.grouping.part(column, at))[0] for at in range(len(edges) + 1)]
+            return case(
+                [
+                    (f"{cell} IS NULL", self._name(self.grouping.part(column, None))),
+                    (f"ABS({cell}) <= {_LARGEST}", _bands(cell, edges, names)),
+                ],
+                ["''"],  # no group has this key
+            )
+        parts: dict[str | None, list[str]] = {}
+        for key, part in self._renamed(column).items():
+            parts.setdefault(part, []).append(key)
+        renamed = [(is_one_of(self.sql, cell, keys), self._name(to)) for to, keys in parts.items()]
+        return case(renamed, [cell])
+
+    def _input(self, cell: str) -> Lines:
+        """The number that the curves take, or NULL when there is none."""
+        if (answers := self.lookup.answers) is None:
+            return case([(f"ABS({cell}) <= {_LARGEST}", ["-" * self.rule.reverse + cell])])
+        return case(
+            (is_one_of(self.sql, cell, keys), [number(answer)])
+            for answer in (1, 0)
+            if (keys := [key for key in answers if answers[key] == answer])
+        )
+
+    def _probability(self) -> Lines:
+        column = self.rule.column
+        fault = "a finite number" if self.lookup.answers is None else "a known decision"
+        error = self.sql.error(f"column {column!r} is not {fault}", self._column(column))
+        branches = [(f"{_INPUT} IS NULL", [error])]
+        if not self.groups:
+            return case(branches, _curve(self.lookup.curves[0]))
+        for group, curve in self.rule.curves.items():
+            if group.keys is None:
+                test = " OR ".join(f"{name} IS NULL" for name in self.groups)
+            else:
+                pairs = zip(self.groups, group.keys, strict=True)
+                test = " AND ".join(f"{name} = {self.sql.key(key)}" for name, key in pairs)
+            branches.append((test, _curve(curve)))
+        columns = self.grouping.columns
+        unseen = f"the rule has never seen this group of {joined(map(repr, columns))}"
+        error = self.sql.error(unseen, *map(self._column, columns))
+        # An infinite number is at fault even if another column makes the row's group unknown.
+        binned = zip(columns, self.groups, strict=True)
+        branches[1:1] = [(f"{name} = ''", [error]) for c, name in binned if c in self.grouping.bins]
+        return case(branches, [error])
+
+    def _decision(self, seed: int, id: str | None) -> Lines:
+        if id is None:
+            return [f"{PROBABILITY} >= 1"]
+        error = self.sql.error(f"column {id!r} is not a usable id", self._column(id))
+        text = self.sql.replaced(_ID, WHOLE_ID, 1, 2)
+        text = f"TRANSLATE({text}, '{string.ascii_uppercase}', '{string.ascii_lowercase}')"
+        draw = self.sql.first_32_bits_of_md5.format(f"'{seed:d}:' || {text}")
+        return case(
+            [
+                (f"{_ID} IS NULL OR {_ID} = ''", [f"{error} > 0"]),
+                (f"{PROBABILITY} <= 0", ["FALSE"]),
+                (f"{PROBABILITY} >= 1", ["TRUE"]),
+            ],
+            [f"{draw} < {PROBABILITY} * {SPAN}"],
+        )
+
+
+def _curve(curve: Steps | Sigmoid) -> Lines:
+    if isinstance(curve, Steps):
+        return _bands(_INPUT, curve.edges, [number(value) for value in curve.values])
+    if curve.clip is None:
+        x = _clipped(_INPUT, -1e200, 1e200)  # PostgreSQL stops at an overflow
+    else:
+        x = _clipped(_INPUT, curve.clip, 1 - curve.clip)
+        x = f"LN({x} / (1 - {x}))"
+    line = f"{number(curve.slope)} * {x} + {number(curve.intercept)}"
+    return [f"1 / (1 + EXP(-{_clipped(line, -700, 700)}))"]
+
+
+def _clipped(x: str, low: float, high: float) -> str:
+    return f"GREATEST(LEAST({x}, {number(high)}), {number(low)})"
+
+
+def _bands(x: str, edges: Sequence[float], results: Sequence[str]) -> Lines:
+    """`results[i]` below `edges[i]`, and the last one above. Many are searched by halves."""
+    if not edges:
+        return [results[0]]
+    if len(results) > _MOST_LISTED_BANDS:
+        half = len(edges) // 2
+        below = _bands(x, edges[:half], results[: half + 1])
+        above = _bands(x, edges[half + 1 :], results[half + 1 :])
+        return case([(f"{x} < {number(edges[half])}", below)], above)
+    pairs = zip(edges, results, strict=False)
+    return case([(f"{x} < {number(edge)}", [result]) for edge, result in pairs], [results[-1]])

@@ -1,0 +1,35 @@
+"""The pieces of SQL that every dialect writes alike."""
+
+from collections.abc import Iterable
+
+# SQL is kept as a list of lines, so that indenting it cannot reach into a quoted line break.
+Lines = list[str]
+
+
+def indented(lines: Iterable[str]) -> Lines:
+    return ["  " + line for line in lines]
+
+
+def case(branches: Iterable[tuple[str, Lines]], otherwise: Lines | None = None) -> Lines:
+    """The result of the first test that holds."""
+    clauses = [(f"WHEN {test} THEN", result) for test, result in branches]
+    clauses += [("ELSE", otherwise)] if otherwise else []
+    body = [line for lead, (first, *rest) in clauses for line in (f"{lead} {first}", *rest)]
+    return ["CASE", *indented(body), "END"]
+
+
+def number(value: float) -> str:
+    """A literal that is read as this very double. Without an exponent it would be a decimal."""
+    text = repr(float(value))
+    return text if "e" in text else text + "e0"
+
+
+def select(items: Iterable[Lines]) -> Lines:
+    """A SELECT clause."""
+    *others, last = items
+    body = [line for *start, end in others for line in (*start, end + ",")]
+    return ["SELECT", *indented([*body, *last])]
+
+
+def aliased(expression: Lines, name: str) -> Lines:
+    return [*expression[:-1], f"{expression[-1]} AS {name}"]
