@@ -15,6 +15,7 @@ A, B = "A,F,100,20\nA,M,200,50\n", "B,F,30,3\nB,M,50,9\n"
         A + B + "All,All,380,82\n",
         A + B + ",,380,82\n",
         A + B + "Gesamt,,381,82\n",
+        A + B + "Total applicants,,381,82\n",
         "Total,,380,82\n" + A + B,
         A + "A,Total,300,70\n" + B + "B,Total,80,12\nGrand Total,,380,82\n",
         A + "A Total,,300,70\n" + B + "B Total,,80,12\n",
@@ -46,6 +47,23 @@ def test_a_group_called_total_does_not_hide_the_totals_row(save):
     assert open_source(path, ["firm", "hired"]).eager["hired"].to_list() == ["1", "1", "1", "0"]
 
 
+@pytest.mark.parametrize("title", ["Total Recall", "All About Eve"])
+def test_a_name_that_starts_like_a_total_is_just_a_name(title, save):
+    path = save(f"item,title\n1,Heat\n2,Fargo\n3,{title}\n")
+    assert open_source(path, ["item", "title"]).eager.height == 3
+
+
 def test_the_word_in_another_column_is_just_a_value(save):
     source = open_source(save("id,sex,loss\n1,F,Partial\n2,M,Total\n"), ["sex"])
     assert (source.eager.height, source.notes) == (2, ())
+
+
+def test_subtotals_are_found_all_through_a_long_summary(save):
+    job = "job {0},F,10,2\njob {0},M,20,5\njob {0},Total,30,7\n"
+    source = open_source(save(HEADER + "".join(map(job.format, range(1500)))), COLUMNS)
+    assert source.notes == ("Left out 1,500 totals rows (first at line 4).",)
+
+
+def test_a_last_person_with_a_missing_value_is_no_footnote(save):
+    path = save("race,hired\nNot said,1\nAsian,0\n\nNot said,\n")
+    assert open_source(path, ["race", "hired"]).eager.row(-1) == ("Not said", None)

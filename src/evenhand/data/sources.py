@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import narwhals as nw
 import polars as pl
@@ -149,28 +149,35 @@ def open_source(
     return Source(rows)
 
 
-def read_table(
-    data: Any, *, required: Sequence[str] = (), sheet: str | None = None
-) -> pl.DataFrame:
+class WholeTable(NamedTuple):
+    """Every column of a table, the files that it came from, and what was left out of them."""
+
+    rows: pl.DataFrame
+    paths: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def open_table(data: Any, *, required: Sequence[str] = (), sheet: str | None = None) -> WholeTable:
     """Read every column of a table. Those in `required` take the spelling given there."""
     if is_path(data):
         files = Files(data, required, (), sheet)
-        schema = files.whole_schema()
-        rows = pl.concat(files.whole_rows(piece, schema) for piece in files.pieces(whole=True))
-        first = files.tables[0]
-        unnamed = [
-            name for name, given in zip(first.names(), first.header, strict=True) if not given
-        ]
-        rows = rows.drop(name for name in unnamed if rows[name].null_count() == rows.height)
+        table = WholeTable(files.whole_table(), files.paths, files.notes)
+    elif isinstance(data := _unwrapped(data, sheet), nw.LazyFrame):
+        table = WholeTable(Source(data).collect(data))
     else:
-        data = _unwrapped(data, sheet)
-        rows = (
-            Source(data).collect(data)
-            if isinstance(data, nw.LazyFrame)
-            else eager_columns(data, None)
-        )
-    found = find_columns(required, rows.columns, "the data")
-    return rows.rename({rows.columns[at]: name for name, at in found.items()})
+        table = WholeTable(eager_columns(data, None))
+    header = table.rows.columns
+    spellings = {
+        header[at]: name for name, at in find_columns(required, header, "the data").items()
+    }
+    return table._replace(rows=table.rows.rename(spellings))
+
+
+def read_table(
+    data: Any, *, required: Sequence[str] = (), sheet: str | None = None
+) -> pl.DataFrame:
+    """The rows of `open_table`."""
+    return open_table(data, required=required, sheet=sheet).rows
 
 
 def lazy_from(batches: Callable[[], Iterator[pl.DataFrame]], schema: pl.Schema) -> pl.LazyFrame:

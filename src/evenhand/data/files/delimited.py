@@ -22,6 +22,7 @@ from evenhand.errors import InputError
 DELIMITERS = ",;\t|"
 HEAD_BYTES = 1 << 20
 FOOTER_ROWS = 2_000  # the rows at the end of a file that are searched for totals
+SUBTOTAL_ROWS = 100_000  # the same, when the word occurs in them
 
 
 class DelimitedFile(Table):
@@ -145,7 +146,8 @@ class DelimitedFile(Table):
             maybe = maybe[codes.take(starts[maybe] + offset, mode="clip") == code]
         doubtful[maybe] = True
         if records.is_last:
-            doubtful[-FOOTER_ROWS:] = True
+            has_totals = b"otal" in records.text or b"OTAL" in records.text
+            doubtful[-(SUBTOTAL_ROWS if has_totals else FOOTER_ROWS) :] = True
         rows = np.flatnonzero(doubtful)
         spans = zip(rows.tolist(), starts[rows].tolist(), ends[rows].tolist(), strict=True)
         return {row: _split(records.text[start:end], self.delimiter) for row, start, end in spans}

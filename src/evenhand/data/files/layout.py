@@ -71,15 +71,18 @@ def left_out(found: Mapping[str, Sequence[int]]) -> list[int]:
 def _sort_footer(
     body: dict[int, Row], width: int, requested: Collection[int]
 ) -> dict[str, list[int]]:
-    """Single cells at the end are footnotes if a gap or a total sets them apart from the data."""
+    """Lone sentences at the end are footnotes if a gap or a total sets them apart."""
     numbers = list(body)
     end = len(numbers)
     while end > 1 and width > 1 and len(filled(body[numbers[end - 1]])) == 1:
         end -= 1
     totals, named = find_totals({number: body[number] for number in numbers[:end]}, requested)
+    values = {cell for each in numbers[:end] for cell in body[each]} if end < len(numbers) else ()
     for at in range(end, len(numbers)):
         above, text = numbers[at - 1], filled(body[numbers[at]])[0]
-        if above in totals or numbers[at] > above + 1 or text.startswith(("```", "#")):
+        is_apart = above in totals or numbers[at] > above + 1
+        is_prose = is_apart and " " in text.strip() and text not in values
+        if is_prose or text.startswith(("```", "# ")):
             return {TOTAL: totals, NAMED_TOTAL: named, FOOTNOTE: numbers[at:]}
     if end < len(numbers):
         totals, named = find_totals(body, requested)

@@ -105,6 +105,13 @@ class Files:
                 yield piece
         self._remarks = remarks
 
+    def whole_table(self) -> pl.DataFrame:
+        """Every row and column, less the columns with neither a name nor a value."""
+        schema, first = self.whole_schema(), self.tables[0]
+        rows = pl.concat(self.whole_rows(piece, schema) for piece in self.pieces(whole=True))
+        names = zip(first.names(), first.header, strict=True)
+        return rows.drop(name for name, given in names if not given and rows[name].is_null().all())
+
     def whole_schema(self) -> pl.Schema:
         """Every file's columns, matched by name, with types that hold them all."""
         empties = [self._respelt(pl.DataFrame(schema=table.schema())) for table in self.tables]

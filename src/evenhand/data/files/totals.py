@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from statistics import median
 
 Row = Sequence[str]
 
 _WORD = r"(?:tota+l[es]?|totaux|sum|summe|somme|gesamt|gesamtsumme|insgesamt|итого|合计|合計|总计)"
 _ALWAYS = re.compile(r"(?:grand|sub)[ -]?totals?:?")
+_BARE = re.compile(rf"{_WORD} ?:?")
 _NAMED = re.compile(rf"{_WORD}(?:[ :(].*)?")
 _PERHAPS = re.compile(rf"{_ALWAYS.pattern}|{_NAMED.pattern}|.* totals?:?|(?:all|overall)(?: .*)?")
 _COUNT = re.compile(r"([0-9]{1,15}|[0-9]{1,3}(?:[,.\s][0-9]{3}){1,4})(?:[.,]0{1,2})?")
@@ -37,23 +39,38 @@ def find_totals(rows: Mapping[int, Row], requested: Collection[int]) -> tuple[li
         if _ALWAYS.fullmatch(label) or 2 * len(adding) > len(numbers):
             totals.update(numbers)
         elif _NAMED.fullmatch(label):
-            named.update(numbers)
-            if numbers[-1] > last_plain and (len(numbers) == 1 or numbers[-1] in adding):
-                totals.add(numbers[-1])
+            final, is_bare = numbers[-1], _BARE.fullmatch(label)
+            named.update(numbers if is_bare else ())
+            # "Total applicants" leaves cells empty, and "Total Recall" does not.
+            is_alone = len(numbers) == 1 and (is_bare or _has_gaps(rows[final], sums.plain))
+            if final > last_plain and (is_alone or final in adding):
+                totals.add(final)
     return sorted(totals), sorted(named - totals)
 
 
 def _labelled(rows: Mapping[int, Row], requested: Collection[int]) -> dict[str, list[int]]:
     """Rows by the total-like word that opens them, or that is in a requested column."""
-    cells = {cell for row in rows.values() for cell in row}
-    words = {cell for cell in cells if _PERHAPS.fullmatch(cell.strip().casefold())}
+    candidates = [
+        [next(filter(str.strip, row), "") for row in rows.values()],
+        *([row[at] if at < len(row) else "" for row in rows.values()] for at in requested),
+    ]
+    labels: dict[int, str] = {}
+    for cells in candidates:
+        words = {cell for cell in set(cells) if _PERHAPS.fullmatch(cell.strip().casefold())}
+        for number, cell in zip(rows, cells, strict=True) if words else ():
+            if cell in words:
+                labels.setdefault(number, cell.strip().casefold())
     labelled = defaultdict(list)
-    for number, row in rows.items() if words else ():
-        for at, cell in enumerate(row):
-            if cell in words and (at in requested or not "".join(row[:at]).strip()):
-                labelled[cell.strip().casefold()].append(number)
-                break
+    for number in sorted(labels):
+        labelled[labels[number]].append(number)
     return labelled
+
+
+def _has_gaps(row: Row, others: Sequence[Row]) -> bool:
+    def size(cells: Row) -> int:
+        return sum(bool(cell.strip()) for cell in cells)
+
+    return size(row) < median(map(size, others or [row]))
 
 
 def _count(cell: str) -> int | None:
@@ -107,7 +124,7 @@ class _Sums:
             # A column that is the same in every row, such as the year, is a label.
             if total != whole and not total == least == most:
                 return False
-            proven |= total == whole > most
+            proven |= total == whole > most + 1  # the ids 1, 2 and 3 prove nothing
         return proven
 
     def _summary(self, parts: list[Row], at: int) -> tuple[int, int, int]:
