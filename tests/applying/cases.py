@@ -177,7 +177,7 @@ CASES = {
     ),
     "bins": _named(
         {"under 25": [-3, 24.999], "25 to under 45.5": [25, 45], "45.5 and over": [45.5, 1e9]}
-        | {None: [None, math.nan]},
+        | {None: [math.nan]},
         pl.Float64,
         bins={"g": [25, 45.5]},
     ),

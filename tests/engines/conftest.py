@@ -10,6 +10,8 @@ import polars as pl
 import pytest
 from engines.backends import DuckDB, PolarsLazy, Postgres, Spark
 
+from evenhand.data.sources import Source
+
 SPARK = pytest.param("spark", marks=pytest.mark.xdist_group("spark"))
 
 
@@ -81,6 +83,19 @@ def spark(saved, tmp_path_factory):
     session.sparkContext.setLogLevel("OFF")
     yield Spark(session, saved)
     session.stop()
+
+
+@pytest.fixture
+def returned(monkeypatch):
+    """The number of rows that each query brings back from the engine."""
+    heights, collect = [], Source.collect
+
+    def recording(self, lazy):
+        heights.append(len(rows := collect(self, lazy)))
+        return rows
+
+    monkeypatch.setattr(Source, "collect", recording)
+    return heights
 
 
 @pytest.fixture(params=["polars", "duckdb", SPARK])

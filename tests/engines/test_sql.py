@@ -73,7 +73,7 @@ def test_an_id_is_the_same_in_any_numeric_type(database, dtype):
     ],
 )
 def test_a_bad_row_stops_even_a_query_that_only_counts_approvals(database, column, cell, message):
-    rows = {"person": [1.0, 2.0], "sex": ["M", "M"], "score": [0.9, 0.1]}
+    rows = {"person": [1.0, 2.0, 3.0], "sex": ["M", "M", "M"], "score": [0.9, 0.1, 0.8]}
     rows[column][1] = cell
     database.store(rows)
     query = by_sex().to_sql("people", "person", database.dialect)

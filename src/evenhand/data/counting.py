@@ -69,7 +69,7 @@ def _keys(source: Source, roles: Roles) -> dict[str, nw.Expr]:
         keys["period"] = keys["period"].dt.date()
     elif roles.period and schema[roles.period] == nw.String:
         # Dropping the time of day keeps the tally small.
-        keys["period"] = keys["period"].str.replace("[T ][0-9][0-9]?:[0-9][0-9].*", "")
+        keys["period"] = keys["period"].str.replace_all("[T ][0-9][0-9]?:[0-9][0-9].*", "")
     return keys
 
 

@@ -44,7 +44,7 @@ def glance(source: Source, roles: Roles, keys: Mapping[str, nw.Expr]) -> bool:
     counts = head.with_columns(**keys).select(
         *(nw.col(name).n_unique() for name in keys), rows=nw.len()
     )
-    distinct = source.collect(counts).row(0, named=True)
+    distinct = source.collect(counts).fill_null(0).row(0, named=True)  # SQL's answer for no rows
     for name, column in roles.splits.items():
         # Spellings are not yet merged, so only what is far past the limit is refused here.
         if name != "period" and distinct[name] > 2 * MOST_GROUPS:

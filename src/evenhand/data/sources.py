@@ -229,9 +229,18 @@ def _lazy_columns(
         chosen = frame.to_native().select(pl.nth(at).alias(name) for name, at in found.items())
         return nw.from_native(_with_numbers(chosen, numbers))
     _refuse_nested({name: schema[header[at]] for name, at in found.items()})
-    chosen = {name: nw.col(header[at]) for name, at in found.items()}
-    for name in numbers:
-        chosen[name] = number_expression(nw.col(header[found[name]]), schema[header[found[name]]])
+    chosen = {}
+    for name, at in found.items():
+        cells, dtype = nw.col(header[at]), schema[header[at]]
+        if frame.implementation.is_spark_like() and set(".`") & set(header[at]):
+            raise InputError(
+                f"Spark reads the name {header[at]!r} as a path into a column. Rename the column "
+                "with withColumnRenamed, to a name without dots or backticks."
+            )
+        if dtype.is_float():
+            # Not fill_nan: DuckDB answers isnan from Parquet statistics, which leave NaN out.
+            cells = nw.when(cells.is_finite() | (cells.abs() == float("inf"))).then(cells)
+        chosen[name] = number_expression(cells, dtype) if name in numbers else cells
     return frame.select(**chosen)
 
 

@@ -89,8 +89,8 @@ _DIALECTS = (
         type_of="TYPEOF({})",
         floats=("FLOAT", "DOUBLE"),
         texts=("VARCHAR",),
-        # Not a comparison, which DuckDB may settle from Parquet statistics that leave NaN out.
-        is_nan="ISNAN({})",
+        # DuckDB answers ISNAN and comparisons from Parquet statistics, which leave NaN out.
+        is_nan="NOT ISFINITE({0}) AND NOT ISINF({0})",
         lower="LOWER({})",
         fail="CAST(ERROR({}) AS DOUBLE)",
         first_32_bits_of_md5="CAST('0x' || LEFT(MD5({}), 8) AS BIGINT)",
