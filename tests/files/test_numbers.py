@@ -69,6 +69,7 @@ def test_the_file_settles_it_when_the_column_cannot(text, value, save, read):
     [
         'n,x\n12,a\n"1,234",b\n',
         "n;x\n12;a\n1.234;b\n",
+        "n\tx\n12\ta\n1.234\tb\n",
         'n,x\n12,"1,2"\n1.234,b\n',
         "n;x\n0,5;a\n1.234;b\n0.5;c\n",
     ],
@@ -78,6 +79,10 @@ def test_otherwise_it_is_refused(text, save, read):
         InputError, match=r"line 3 .* ambiguous: it could be 1234 or the decimal 1\.234"
     ):
         read(save(text), ["n"], ["n"])
+
+
+def test_a_count_of_people_has_no_decimal_comma(save, read):
+    assert read(save('n,x\n"1,250",a\n'), ["n"], ["n"], counts=["n"]) == [(1250,)]
 
 
 @given(st.lists(st.integers(-(10**10), 10**10), min_size=1), st.sampled_from([",.", ".,", " ,"]))

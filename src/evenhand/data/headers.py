@@ -1,5 +1,6 @@
 """Finding the columns that were asked for among those that a table has."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from evenhand.errors import InputError, listing, suggestion
@@ -13,11 +14,14 @@ def folded(name: object) -> str:
 def find_columns(wanted: Sequence[str], header: Sequence[object], where: str) -> dict[str, int]:
     """Map each wanted name to its position: the exact spelling, else one that folds alike."""
     names = [str(name) for name in header]
+    exact, alike = defaultdict(list), defaultdict(list)
+    for at, name in enumerate(names):
+        exact[name].append(at)
+    for at, name in enumerate(() if all(name in exact for name in wanted) else names):
+        alike[folded(name)].append(at)
     positions = {}
     for name in wanted:
-        found = [at for at, other in enumerate(names) if other == name] or [
-            at for at, other in enumerate(names) if folded(other) == folded(name)
-        ]
+        found = exact.get(name) or alike[folded(name)]
         if not found:
             there = [other.strip() for other in names if other.strip()]
             raise InputError(

@@ -128,15 +128,21 @@ class FileSource(Source):
 
 
 def open_source(
-    data: Any, columns: Sequence[str], *, numbers: Sequence[str] = (), sheet: str | None = None
+    data: Any,
+    columns: Sequence[str],
+    *,
+    numbers: Sequence[str] = (),
+    counts: Sequence[str] = (),
+    sheet: str | None = None,
 ) -> Source:
     """Open `columns` of a table, with those in `numbers` as Float64.
 
     `data` is a file, a folder, a pattern or a list of these; a dict of columns; or a frame that
     Narwhals supports. In `numbers`, a missing cell is null or NaN and any other text is +inf.
+    `counts` names those of `numbers` that count people, where `1,250` in a CSV file is 1250.
     """
     if is_path(data):
-        return FileSource(Files(data, columns, numbers, sheet))
+        return FileSource(Files(data, columns, numbers, sheet, counts))
     columns = list(dict.fromkeys([*columns, *numbers]))
     data = _unwrapped(data, sheet)
     if isinstance(data, nw.LazyFrame):

@@ -1,11 +1,12 @@
 """CSV and its relatives, read as text, a few megabytes at a time."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -20,8 +21,9 @@ from evenhand.data.numbers import decimal_marks
 from evenhand.errors import InputError
 
 DELIMITERS = ",;\t|"
+POINT_DECIMAL = re.compile(r"-?0\.[0-9]+")
 HEAD_BYTES = 1 << 20
-FOOTER_ROWS = 2_000  # the rows at the end of a file that are searched for totals
+FOOTER_ROWS = 200  # the rows at the end of a file that are searched for totals
 SUBTOTAL_ROWS = 100_000  # the same, when the word occurs in them
 
 
@@ -51,14 +53,17 @@ class DelimitedFile(Table):
     @cached_property
     def marks(self) -> frozenset[str]:
         """The decimal marks that the first rows use."""
-        return decimal_marks(pl.Series(list(chain.from_iterable(self.sample)), dtype=pl.String))
+        cells = {cell for row in self.sample for cell in row if "." in cell or "," in cell}
+        if all("," not in cell for cell in cells) and any(map(POINT_DECIMAL.fullmatch, cells)):
+            return frozenset(".")
+        return decimal_marks(pl.Series(list(cells), dtype=pl.String))
 
     @cached_property
     def nearby_marks(self) -> frozenset[str]:
         if self.delimiter == ",":
             # In a file with commas between cells, `1,5` may as well be a list as a number.
             return self.marks and self.marks | {"."}
-        return self.marks or frozenset(".," if self.delimiter == ";" else "")
+        return self.marks or frozenset(".,")
 
     def jobs(self, whole: bool, numbers: Collection[str]) -> Iterator[Job]:
         floats = {self.positions[name] for name in numbers}

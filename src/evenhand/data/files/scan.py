@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -52,7 +52,9 @@ class Files:
         columns: Sequence[str],
         numbers: Sequence[str],
         sheet: str | None,
+        counts: Collection[str] = (),
     ) -> None:
+        self.counts = counts
         self.paths = find_files(data)
         self.columns, self.numbers = list(dict.fromkeys([*columns, *numbers])), set(numbers)
         root = Path(os.path.commonpath([path.absolute().parent for path in self.paths]))
@@ -122,11 +124,13 @@ class Files:
         """A piece's own columns, in the form of `whole_schema`."""
         assert piece.batch.whole is not None
         rows = self._respelt(piece.batch.whole)
+        if rows.schema == schema:
+            return rows
         return pl.concat([pl.DataFrame(schema=schema), rows], how="diagonal_relaxed")
 
     def _respelt(self, rows: pl.DataFrame) -> pl.DataFrame:
-        first = self.tables[0].names()
-        spellings = {folded(name): name for name in first if name not in rows.columns}
+        first = set(self.tables[0].names())
+        spellings = {folded(name): name for name in sorted(first.difference(rows.columns))}
         others = [name for name in rows.columns if name not in first]
         return rows.rename({name: spellings.pop(folded(name), name) for name in others})
 
@@ -139,7 +143,7 @@ class Files:
     def _run(self, table: Table, job: Job) -> Piece:
         with reading(table.path):
             batch = job()
-            numbers = [table.numbers(batch, name) for name in self.numbers]
+            numbers = [table.numbers(batch, name, name in self.counts) for name in self.numbers]
         return Piece(table, batch, batch.cells.with_columns(numbers))
 
 

@@ -83,8 +83,11 @@ class Table(ABC):
     def place(self, line: int) -> str:
         return f"{self.unit} {line:,} of {self.title}"
 
-    def numbers(self, batch: Batch, name: str) -> pl.Series:
+    def numbers(self, batch: Batch, name: str, is_count: bool) -> pl.Series:
         """One requested column of a batch, as numbers."""
-        return parse_numbers(
-            batch.cells[name], self.nearby_marks, lambda row: self.place(batch.lines[row])
-        )
+        cells = batch.cells[name]
+        if cells.dtype == pl.Float64:
+            return cells
+        # No one counts 1,250 people and means one and a quarter.
+        marks = self.nearby_marks or frozenset("." * is_count)
+        return parse_numbers(cells, marks, lambda row: self.place(batch.lines[row]))

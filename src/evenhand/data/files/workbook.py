@@ -38,7 +38,7 @@ class Sheet(Table):
         except CalamineError as error:
             raise InputError(
                 f"Cannot read {path} as a workbook ({error}). If it is a zip archive, unpack it; "
-                "if it has a password or is damaged, save it again without one."
+                "otherwise save the table alone in a new workbook, without a password."
             ) from error
         self.sheet, self.name, self.is_one_of_many = sheet, sheet.name, len(book.sheet_names) > 1
         self.values = _values(sheet)
@@ -63,14 +63,14 @@ class Sheet(Table):
     def schema(self) -> pl.Schema:
         return self._whole.schema
 
-    def numbers(self, batch: Batch, name: str) -> pl.Series:
+    def numbers(self, batch: Batch, name: str, is_count: bool) -> pl.Series:
         """A cell that is stored as a number needs no reading, and is never ambiguous."""
         cells = self._column(self.positions[name])
         stored = pl.Series(
             name, [cell if type(cell) in (int, float) else None for cell in cells], pl.Float64
         )
         text = batch.cells[name].set(stored.is_not_null(), None)
-        typed = parse_numbers(text, place=lambda row: self.place(batch.lines[row]))
+        typed = parse_numbers(text, {".", ","}, lambda row: self.place(batch.lines[row]))
         return stored.fill_null(typed)
 
     @cached_property
