@@ -1,10 +1,11 @@
 """What `compare` found. This module does not import scikit-learn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import polars as pl
 
+from evenhand.data.origin import Origin
 from evenhand.display import Result
 
 BASELINE = "Baseline"
@@ -48,6 +49,7 @@ class Comparison(Result):
     held_out_rows: int
     confidence: float
     notes: tuple[str, ...] = ()
+    origin: Origin = field(default_factory=Origin, compare=False)
 
     @property
     def criteria(self) -> list[str]:

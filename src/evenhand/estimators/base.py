@@ -1,0 +1,66 @@
+"""What the estimators share: routing of the groups, options, and the learner's own limits."""
+
+import math
+from numbers import Integral
+from typing import Any, ClassVar
+
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, is_regressor
+from sklearn.utils import check_random_state, get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from evenhand.data.checks import number
+from evenhand.errors import InputError
+from evenhand.estimators.inputs import Sample, check_paired, read_sample
+
+
+class GroupEstimator(BaseEstimator):
+    """An estimator whose `fit` needs the groups, and so asks for them without being told to."""
+
+    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+
+
+class Wrapper(MetaEstimatorMixin, ClassifierMixin, GroupEstimator):
+    """A classifier around the user's learner. X reaches the learner as it was given."""
+
+    estimator: Any
+    random_state: Any
+
+    def _read(self, X: Any, y: Any, sensitive_features: Any, sample_weight: Any) -> Sample:
+        check_learner(self.estimator)
+        sample = read_sample(X, y, sensitive_features, sample_weight)
+        validate_data(self, X, skip_check_array=True)
+        self.classes_, self.groups_ = sample.classes, sample.groups
+        self.seed_ = seed_from(self.random_state)
+        return sample
+
+    def _check_new(self, X: Any, **others: Any) -> int:
+        check_is_fitted(self)
+        return check_paired(X, **others)
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.input_tags = inner.input_tags
+        return tags
+
+
+def check_learner(learner: Any) -> None:
+    if (
+        isinstance(learner, type)
+        or not hasattr(learner, "fit")
+        or (hasattr(learner, "__sklearn_tags__") and is_regressor(learner))
+    ):
+        raise InputError(
+            f"`estimator` is {learner!r}. Give a classifier, such as LogisticRegression()."
+        )
+
+
+def seed_from(random_state: Any) -> int:
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def whole_number(option: str, value: Any, least: int, most: float = math.inf) -> int:
+    if (found := number(option, value, least, most)) != int(found):
+        raise InputError(f"`{option}` must be a whole number, not {value!r}.")
+    return int(found)

@@ -1,0 +1,128 @@
+"""`compare`: fit every method on the same rows, and judge them all on others."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from sklearn.utils.parallel import Parallel, delayed
+
+from evenhand.criteria import MAIN_CRITERIA
+from evenhand.data.checks import choice, number, several
+from evenhand.data.origin import Origin, changed_arguments
+from evenhand.errors import InputError, listing
+from evenhand.estimators.base import check_learner, seed_from, whole_number
+from evenhand.estimators.chance import read_ids
+from evenhand.estimators.comparison import Comparison
+from evenhand.estimators.deciding import positive_matters, read_request
+from evenhand.estimators.inputs import Sample, check_paired, positive_class, read_sample
+from evenhand.estimators.learners import check_refittable
+from evenhand.estimators.lineup import METHODS, Method, lineup
+from evenhand.estimators.splits import splits_of
+from evenhand.estimators.trials import Attempt, Trial, needs_group, tabulate
+from evenhand.progress import progress_bar
+
+# A report cites the options of the call, but never its rows or models.
+_NOT_RECORDED = {"sample_weight": None, "ids": None, "others": None, "progress": True}
+
+
+def compare(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    sensitive_features: Any,
+    sample_weight: Any = None,
+    ids: Any = None,
+    criterion: Any = ("independence", "separation"),
+    tolerance: Any = None,
+    confidence: float | None = 0.95,
+    costs: Sequence[float] | None = None,
+    budget: float | None = None,
+    positive: Any = None,
+    min_group: int | None = None,
+    methods: str | Sequence[str] = METHODS,
+    others: Mapping[str, Any] | None = None,
+    test_size: float = 0.3,
+    n_jobs: int | None = None,
+    progress: bool = True,
+    random_state: Any = 0,
+) -> Comparison:
+    """Fit a learner as it is and under each repair, and measure them on the same held-out rows.
+
+    Args:
+        estimator: an unfitted classifier or Pipeline that takes X as it is.
+        sensitive_features: each row's group; several columns are crossed.
+        sample_weight: survey weights, used in fitting and in measuring.
+        ids: what draws are keyed on. Without them, they are keyed on the features.
+        criterion: what the methods that aim at a criterion aim at. Each is fitted once for each.
+        tolerance, confidence, costs, budget, positive: passed to those methods.
+        min_group: groups with fewer rows count as unknown, and are left out of every gap.
+        methods: which to try, of reweighing, quantiles, erasure, representation, constrained,
+            blind, thresholds and calibration. The baseline is always fitted.
+        others: more estimators to try, by name.
+        test_size: the share of each group and outcome that is held out.
+        n_jobs: how many methods to fit at once; -1 uses every core.
+        progress: draw a progress bar, if a person is watching.
+        random_state: fixes the split, and every method.
+
+    Returns:
+        A Comparison. A method that fails or refuses is a row with its reason.
+    """
+    asked = changed_arguments(compare, locals() | _NOT_RECORDED)
+    request = read_request(criterion, tolerance, confidence, costs, budget)
+    chosen = [choice("methods", each, METHODS) for each in several(methods)]
+    kept = 1 - number("test_size", test_size, 0, 1, ends=False)
+    if n_jobs is not None and whole_number("n_jobs", n_jobs, -1024) == 0:
+        raise InputError("`n_jobs` cannot be 0. Give 1 or more, or -1 for every core.")
+    check_learner(estimator)
+    check_refittable(estimator)
+    check_paired(X, ids=ids)
+    everyone, seed = read_sample(X, y, sensitive_features, sample_weight), seed_from(random_state)
+    index = positive_class(everyone.classes, positive, matters=positive_matters(request))
+    label = everyone.classes.tolist()[index]
+    sample = everyone.without_groups_under(min_group)
+    # The part that a split holds out has every group, and here it is training that needs them all.
+    test, train = map(sample.take, splits_of(kept, sample, seed)[0])
+    criteria = list(dict.fromkeys([*MAIN_CRITERIA, *request.criteria]))
+    trial = Trial(train, test, index, None if ids is None else read_ids(ids), seed)
+
+    entrants = [*lineup(estimator, train, chosen, request, label, seed)]
+    for name, each in (others or {}).items():
+        if name in [entrant.name for entrant in entrants]:
+            raise InputError(f"A method is already called {name!r}. Rename it in `others`.")
+        entrants.append(Method(str(name), "other", needs_group(each), each))
+    table, notes = tabulate(trial, _run(trial, entrants, n_jobs, progress), criteria, request.level)
+    return Comparison(
+        table,
+        attribute=sample.groups.columns,
+        positive=str(label),
+        fitted_rows=len(train),
+        held_out_rows=len(test),
+        confidence=request.level,
+        notes=(*_left_out(everyone, sample), *notes),
+        origin=Origin().through("compare", asked),
+    )
+
+
+def _run(trial: Trial, methods: list[Method], n_jobs: int | None, progress: bool) -> list[Attempt]:
+    attempts = []
+    with progress_bar(progress) as bar:
+        task = bar.add_task("Fitting the baseline", total=len(methods))
+        attempts.append(baseline := trial.attempt(methods[0]))
+        if baseline.decided is None:
+            raise InputError(
+                f"The learner fails with no repair, so there is nothing to compare. "
+                f"{baseline.reason}"
+            )
+        bar.update(task, advance=1, description="Fitting the repairs")
+        jobs = (delayed(trial.attempt)(method) for method in methods[1:])
+        for attempt in Parallel(n_jobs, return_as="generator")(jobs):
+            attempts.append(attempt)
+            bar.advance(task)
+    return attempts
+
+
+def _left_out(everyone: Sample, sample: Sample) -> Iterator[str]:
+    if unknown := int((everyone.codes < 0).sum()):
+        yield f"{unknown:,} rows have no known group, and are left out of gaps."
+    if small := [name for name in everyone.groups.names if name not in sample.groups.names]:
+        yield f"Groups under `min_group` are left out of gaps: {listing(small)}."

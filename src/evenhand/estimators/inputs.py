@@ -1,0 +1,188 @@
+"""The arguments of `fit` and `predict`, checked once for every estimator."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import _safe_indexing, check_array, column_or_1d, indexable
+from sklearn.utils.multiclass import check_classification_targets
+
+from evenhand.data.answers import NO_KEYS, YES_KEYS
+from evenhand.data.checks import number
+from evenhand.data.frames import to_series
+from evenhand.data.grouping import value_key
+from evenhand.errors import InputError, listing
+from evenhand.estimators.membership import UNKNOWN, Groups, read_groups
+from evenhand.stats.arrays import Floats, Ints
+
+MOST_DENSE_CELLS = 500_000_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows to fit on. `labels` index `classes`, and `codes` index `groups`, with −1 for unknown."""
+
+    X: Any
+    labels: Ints
+    classes: NDArray[Any]
+    codes: Ints
+    groups: Groups
+    weights: Floats
+    positions: Ints  # where each row stood in the caller's arrays
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def y(self) -> NDArray[Any]:
+        return self.classes[self.labels]
+
+    @property
+    def cells(self) -> Ints:
+        """Each row's (group, label) as one index. Unknown groups come last."""
+        return self.codes % (len(self.groups) + 1) * len(self.classes) + self.labels
+
+    def places(self, min_group: float | None) -> Ints:
+        """Each group's code once those under `min_group` count as unknown; then unknown's own."""
+        rows = np.bincount(self.codes + 1, minlength=len(self.groups) + 1)[1:]
+        large = rows >= number("min_group", min_group or 0, 0)
+        if large.sum() < 2:
+            raise InputError(
+                f"`min_group={min_group}` leaves fewer than two groups, so there is nothing to "
+                f"compare. The second largest has {np.sort(rows)[-2]:,} rows."
+            )
+        return np.append(np.where(large, np.cumsum(large) - 1, UNKNOWN), UNKNOWN)
+
+    def without_groups_under(self, min_group: float | None) -> "Sample":
+        places = self.places(min_group)
+        members = tuple(compress(self.groups.members, places >= 0))
+        return replace(self, groups=replace(self.groups, members=members), codes=places[self.codes])
+
+    def take(self, rows: Ints) -> "Sample":
+        return replace(
+            self,
+            X=_safe_indexing(self.X, rows),
+            labels=self.labels[rows],
+            codes=self.codes[rows],
+            weights=self.weights[rows],
+            positions=self.positions[rows],
+        )
+
+
+def read_sample(
+    X: Any, y: Any, sensitive_features: Any, sample_weight: Any, *, labelled: bool = True
+) -> Sample:
+    """Check and pair the arguments of `fit`. A row of weight 0 is as good as absent."""
+    if labelled and y is None:
+        raise InputError("This requires y to be passed, but the target y is None.")
+    count = check_paired(X, y=y, sensitive_features=sensitive_features, sample_weight=sample_weight)
+    weights = read_weights(sample_weight, count)
+    values = _read_labels(y) if labelled else np.zeros(count)
+    kept = np.flatnonzero(weights)
+    classes, labels = np.unique(values[kept], return_inverse=True)
+    if labelled and len(classes) < 2:
+        raise InputError(f"y has one class only, {listing(classes.tolist())}. Give two or more.")
+    groups, codes = read_groups(sensitive_features, kept)
+    (X,) = indexable(X)
+    X = X if len(kept) == count else _safe_indexing(X, kept)
+    return Sample(X, labels, classes, codes, groups, weights[kept], kept)
+
+
+def check_paired(X: Any, **others: Any) -> int:
+    """Refuse arguments whose rows cannot be paired, and return how many rows there are."""
+    given = {"X": X}
+    for name, value in others.items():
+        columns = value.items() if isinstance(value, Mapping) else [(name, value)]
+        given |= {key: column for key, column in columns if column is not None}
+    lengths = {name: _length(name, value) for name, value in given.items()}
+    if len(set(lengths.values())) > 1:
+        found = ", ".join(f"`{name}` has {length:,}" for name, length in lengths.items())
+        raise InputError(f"The numbers of rows differ: {found}. Give one value a row in each.")
+    indexed = [name for name, v in given.items() if is_pandas_series(v) or is_pandas_dataframe(v)]
+    for name in indexed[1:]:
+        if not given[name].index.equals(given[indexed[0]].index):
+            raise InputError(
+                f"`{indexed[0]}` and `{name}` have different indexes, so their rows cannot be "
+                "paired safely. Align them, or pass .to_numpy() to pair by position."
+            )
+    return lengths["X"]
+
+
+def read_weights(sample_weight: Any, count: int) -> Floats:
+    if not count:
+        raise InputError("There are no rows, so there is nothing to compare.")
+    if sample_weight is None:
+        return np.ones(count)
+    weights: Floats = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weights.ndim != 1 or (weights < 0).any() or not weights.any():
+        raise InputError(
+            "`sample_weight` must hold one weight a row: none negative, and not all zero."
+        )
+    return weights
+
+
+def positive_class(classes: NDArray[Any], positive: Any, *, matters: bool) -> int:
+    """Find which of two classes is positive. It may go unnamed where the result is the same."""
+    values = classes.tolist()
+    if len(values) != 2:
+        raise InputError(
+            f"Only binary classification is supported. y has the values {listing(values)}: "
+            "turn it into yes and no."
+        )
+    keys = [value_key(value) for value in values]
+    if positive is not None:
+        if positive in values:
+            return int(values.index(positive))
+        if value_key(positive) in keys:
+            return keys.index(value_key(positive))
+        raise InputError(f"y never is {positive!r}. Set `positive` to one of: {listing(values)}.")
+    for index in (1, 0):
+        if keys[index] in YES_KEYS and keys[1 - index] in NO_KEYS | {"-1"}:
+            return index
+    if matters:
+        raise InputError(
+            f"y has the values {listing(values)}. Say which counts as positive with `positive`."
+        )
+    return 1
+
+
+def dense(rows: Any) -> Floats:
+    """Fill a sparse matrix in, for a repair that moves its zeros."""
+    if not sparse.issparse(rows):
+        return np.asarray(rows)
+    if rows.shape[0] * rows.shape[1] > MOST_DENSE_CELLS:
+        raise InputError(
+            f"This repair makes X dense, and {rows.shape[0]:,} × {rows.shape[1]:,} is past the "
+            f"limit of {MOST_DENSE_CELLS:,} cells. Reduce the columns first, as TruncatedSVD does."
+        )
+    return np.asarray(rows.toarray())
+
+
+def _length(name: str, value: Any) -> int:
+    if getattr(value, "shape", None):
+        return int(value.shape[0])
+    sized = value if isinstance(value, list | tuple | range) else np.asarray(value)
+    if getattr(sized, "ndim", 1) == 0:
+        raise InputError(f"`{name}` is one {type(value).__name__}. Give it one value a row.")
+    return len(sized)
+
+
+def _read_labels(y: Any) -> NDArray[Any]:
+    values: NDArray[Any] = column_or_1d(y, warn=True)
+    if values.dtype.kind in "Of":
+        missing = to_series("y", values).is_null().arg_true()
+        if len(missing):
+            raise InputError(
+                f"y is missing (NaN) in {len(missing):,} rows, first at row {missing[0] + 1:,}. "
+                "Drop those rows, if the rest can stand for them."
+            )
+        check_array(values, ensure_2d=False, dtype=None, input_name="y")
+    check_classification_targets(values)
+    return values

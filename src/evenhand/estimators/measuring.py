@@ -1,0 +1,59 @@
+"""An estimator's decisions, put through the audit."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evenhand.auditing.result import Audit
+from evenhand.auditing.run import audit
+from evenhand.criteria import CRITERIA
+from evenhand.estimators.inputs import Sample
+from evenhand.stats.arrays import Flags
+
+# These gaps are the same whichever class is called positive.
+SYMMETRIC = ("independence", "separation", "sufficiency")
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A criterion's gap and its interval. They are NaN if a group lacks a rate, with the reason."""
+
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    undefined: str = ""
+
+
+def measure(
+    sample: Sample, positive: int, decided: Flags, confidence: float = 0.95
+) -> dict[str, Gap]:
+    """Measure every criterion. `positive` is the index of the positive class."""
+    if np.count_nonzero(np.bincount(sample.codes + 1)[1:]) < 2:
+        return dict.fromkeys(CRITERIA, Gap(undefined="The rows measured hold one group only."))
+    rows: dict[str, Any] = {
+        "group": sample.groups.labels(sample.codes),
+        "outcome": sample.labels == positive,
+        "decision": decided,
+        "weight": sample.weights,
+    }
+    found = audit(
+        rows,
+        groups="group",
+        label="outcome",
+        decision="decision",
+        weight="weight" if (sample.weights != 1).any() else None,
+        confidence=confidence,
+    )
+    assert isinstance(found, Audit)
+    lacking = found.rates.filter(
+        pl.col("value").is_null(), pl.col("group").is_in(sample.groups.names)
+    )
+    reasons = dict(lacking.select("metric", "reason").iter_rows())
+    gaps = {}
+    for name, *figures in found.verdicts.select("criterion", "value", "low", "high").iter_rows():
+        why = [reasons[rate.name] for rate in CRITERIA[name].rates if rate.name in reasons]
+        gaps[name] = Gap(undefined=why[0]) if why else Gap(*figures)
+    return gaps

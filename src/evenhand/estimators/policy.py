@@ -1,0 +1,198 @@
+"""A threshold policy around a learner, with or without the group at decision time."""
+
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+
+from evenhand.data.checks import number
+from evenhand.errors import InputError
+from evenhand.estimators.blind import GroupGuesser
+from evenhand.estimators.deciding import Decider, counting_held_out, positive_matters
+from evenhand.estimators.inputs import Sample, check_paired
+from evenhand.estimators.learners import as_chance, chance, fit_learner, fresh, score
+from evenhand.estimators.programme import Programme
+from evenhand.estimators.scored import fitting_table, honest_scores, is_frozen, score_table
+from evenhand.estimators.search import follow_prices
+from evenhand.estimators.splits import HELD_OUT, out_of_sample, splits_of
+from evenhand.policies.repairing import repair
+from evenhand.policies.request import Request
+from evenhand.stats.arrays import Floats
+
+
+class PolicyClassifier(Decider):
+    """Turn a learner's scores into decisions that meet a criterion, as `evenhand.repair` does.
+
+    Each group gets its own thresholds, which is unlawful in some settings. With `blind=True`, one
+    rule for everyone reads the score and estimates of the group, made from the features.
+
+    Parameters
+    ----------
+    estimator : classifier
+        Or a FrozenEstimator, whose policy is fitted on every row given. They must be new to it.
+    criterion, tolerance, confidence, costs, budget, deterministic, positive, min_group, force
+        As for ConstrainedClassifier.
+    blind : bool
+        Decide without the group. Only `fit` then needs it.
+    group_estimator : classifier or None
+        What a blind policy estimates the group with. None trains copies of `estimator`.
+    cv : float, int or a splitter
+        The share of rows held out to fit the policy on. Or a number of folds, which uses every row
+        for both jobs; the promise is then approximate, as the learner is refitted afterwards.
+    threshold : float or None
+        The current cut-off on the score. Without `costs` or `budget`, its share is kept.
+    random_state : int, RandomState or None
+        Fixes the rows held out, each person's draw, and the learner if it has no seed of its own.
+
+    Attributes
+    ----------
+    bound_, gap_, left_to_chance_, positive_ : as for ConstrainedClassifier.
+    estimator_ : the fitted learner. Its `predict_proba` is the chance of the outcome.
+    policy_ : the `evenhand.Policy`, to print, save or export. A blind policy has none.
+    guesser_, rule_ : a blind policy's models of the group, and its rule.
+    """
+
+    __metadata_request__predict: ClassVar = {"sensitive_features": True}
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        criterion: Any = "separation",
+        tolerance: Any = None,
+        confidence: float | None = 0.95,
+        blind: bool = False,
+        group_estimator: Any = None,
+        cv: Any = HELD_OUT,
+        threshold: float | None = None,
+        costs: Any = None,
+        budget: float | None = None,
+        deterministic: bool = False,
+        positive: Any = None,
+        min_group: int | None = None,
+        force: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.criterion = criterion
+        self.tolerance = tolerance
+        self.confidence = confidence
+        self.blind = blind
+        self.group_estimator = group_estimator
+        self.cv = cv
+        self.threshold = threshold
+        self.costs = costs
+        self.budget = budget
+        self.deterministic = deterministic
+        self.positive = positive
+        self.min_group = min_group
+        self.force = force
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        sensitive_features: Any = None,
+        ids: Any = None,
+    ) -> Self:
+        """Fit. Pass `ids` if `predict` will have them, so that `gap_` is measured with them."""
+        request = self._request()
+        sample = self._read(X, y, sensitive_features, sample_weight)
+        check_paired(X, ids=ids)
+        self._orient(sample, matters=positive_matters(request) or self.threshold is not None)
+        self.policy_ = None
+        (self._fit_blind if self.blind else self._fit_by_group)(sample, request, ids)
+        return self
+
+    def decision_probability(self, X: Any, *, sensitive_features: Any = None) -> Floats:
+        """Return each row's chance of a positive decision. It is not the chance of the outcome."""
+        self._check_new(X, sensitive_features=sensitive_features)
+        if self.policy_ is None:
+            return self.rule_.probability(self._cells(self.estimator_, self.guesser_, X))
+        codes = self.groups_.codes(sensitive_features)
+        scores = score(self.estimator_, X, self.positive_, sensitive_features=sensitive_features)
+        return self.policy_.probability(score_table(self.groups_, codes, scores))
+
+    def predict(self, X: Any, *, sensitive_features: Any = None, ids: Any = None) -> Any:
+        """Decide. A draw is keyed on the row's id, or else on its features; never on its position.
+
+        A blind policy ignores `sensitive_features`.
+        """
+        self._check_new(X, ids=ids)
+        probability = self.decision_probability(X, sensitive_features=sensitive_features)
+        return self._labels(probability, X, ids)
+
+    def _fit_by_group(self, sample: Sample, request: Request, ids: Any) -> None:
+        self.estimator_, judged, scores = honest_scores(
+            self.estimator, sample, self.cv, self.positive_, self.seed_
+        )
+        table, columns = fitting_table(judged, self._positive, scores)
+        with counting_held_out(judged, sample):
+            policy = repair(
+                table,
+                criterion=request.criteria,
+                confidence=request.confidence,
+                costs=request.costs,
+                budget=request.budget,
+                threshold=self.threshold,
+                deterministic=self.deterministic,
+                min_group=self.min_group,
+                force=self.force,
+                seed=self.seed_,
+                **columns,
+            )
+        self.policy_, self.bound_ = policy, policy.bound
+        counted = policy.groups.filter(status="compared")
+        self.left_to_chance_ = dict(counted.select("group", "left_to_chance").iter_rows())
+        self._report(
+            request, judged.without_groups_under(self.min_group), policy.probability(table), ids
+        )
+
+    def _fit_blind(self, sample: Sample, request: Request, ids: Any) -> None:
+        frozen, guesser = is_frozen(self.estimator), self._group_learner()
+        by_outcome = any(rate.needs_outcomes for rate in request.tolerances)
+        splits = splits_of(self.cv, sample, self.seed_)
+
+        def fit(part: Sample) -> tuple[Any, GroupGuesser]:
+            learner = fresh(self.estimator, self.seed_)
+            if not frozen:
+                fit_learner(learner, part, self.seed_)
+            return learner, GroupGuesser.fit(guesser, part, self._positive, by_outcome, self.seed_)
+
+        (self.estimator_, self.guesser_), judged, cells = out_of_sample(
+            sample, splits, fit, lambda models, part: self._cells(*models, part.X)
+        )
+        if self.threshold is not None and request.costs is None and request.budget is None:
+            cut = as_chance(self.estimator_, np.array(number("threshold", self.threshold)))
+            above = cells[1::2].sum(axis=0) >= cut * (1 - 1e-12)
+            request = replace(request, budget=float(np.average(above, weights=judged.weights)))
+
+        # Groups that are left out share the last pair of cells, and so its prices.
+        places, judged = judged.places(self.min_group), judged.without_groups_under(self.min_group)
+        merge = np.kron(np.eye(len(judged.groups) + 1)[places].T, np.eye(2))
+        with counting_held_out(judged, sample):
+            chooser = self._chooser(request, judged)
+            chooser.pool.extend(merge @ cells)
+            programme = Programme(chooser.pool, request, request.mode)
+            follow_prices(programme)
+            self._adopt(chooser.choose(programme, follow_prices), chooser, judged, ids)
+        self.rule_ = replace(self.rule_, blends=self.rule_.blends @ merge)
+
+    def _group_learner(self) -> Any:
+        learner = self.group_estimator
+        if learner is None:
+            frozen = isinstance(self.estimator, FrozenEstimator)
+            learner = self.estimator.estimator if frozen else self.estimator
+        if is_frozen(learner) or not hasattr(learner, "get_params"):
+            raise InputError(
+                "A blind policy has to learn the group. Give a classifier that is not frozen as "
+                "`group_estimator`."
+            )
+        return learner
+
+    def _cells(self, learner: Any, guesser: GroupGuesser, X: Any) -> Floats:
+        return guesser.cells(X, chance(learner, X, self.positive_))

@@ -1,0 +1,78 @@
+"""Scorers that carry the groups through `cross_validate` and searches."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import accuracy_score
+from sklearn.utils.metadata_routing import MetadataRequest
+
+from evenhand.criteria import CRITERIA, Criterion, criterion_named
+from evenhand.estimators.inputs import check_paired, positive_class, read_sample
+from evenhand.estimators.learners import ask
+from evenhand.estimators.measuring import SYMMETRIC, measure
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Scores the decisions that an estimator really makes. Without a criterion, their accuracy."""
+
+    criterion: Criterion | None = None
+    positive: Any = None
+    min_group: float = 0
+
+    def __call__(
+        self,
+        estimator: Any,
+        X: Any,
+        y: Any,
+        *,
+        sensitive_features: Any = None,
+        ids: Any = None,
+        sample_weight: Any = None,
+    ) -> float:
+        check_paired(X, y=y, sensitive_features=sensitive_features, sample_weight=sample_weight)
+        predicted = ask(estimator, "predict", X, sensitive_features=sensitive_features, ids=ids)
+        if self.criterion is None:
+            return float(accuracy_score(y, predicted, sample_weight=sample_weight))
+        sample = read_sample(np.asarray(predicted), y, sensitive_features, sample_weight)
+        name = self.criterion.name
+        positive = positive_class(sample.classes, self.positive, matters=name not in SYMMETRIC)
+        decided = sample.classes[positive] == sample.X
+        return -measure(sample.without_groups_under(self.min_group), positive, decided)[name].value
+
+    def get_metadata_routing(self) -> Any:
+        request = MetadataRequest(owner=repr(self))
+        for name in ("sensitive_features", "ids", "sample_weight"):
+            request.score.add_request(param=name, alias=True)
+        return request
+
+    def __repr__(self) -> str:
+        return f"gap_scorer({self.criterion.name!r})" if self.criterion else "accuracy_scorer()"
+
+
+def gap_scorer(criterion: str, *, positive: Any = None, min_group: int = 0) -> Scorer:
+    """Return a scorer of a criterion's gap, negated because scikit-learn maximises scores.
+
+    The score is NaN when a rate is undefined in some group, as when a fold holds none of its
+    positive outcomes. Groups with fewer than `min_group` rows in a fold are left out.
+    """
+    return Scorer(criterion_named(criterion), positive, min_group)
+
+
+def accuracy_scorer() -> Scorer:
+    """Return a scorer of accuracy that gives the groups and ids to estimators that take them."""
+    return Scorer()
+
+
+def scorers(*, positive: Any = None, min_group: int = 0) -> dict[str, Scorer]:
+    """Return `accuracy` and `neg_<criterion>_gap` for every criterion, to pass as `scoring`.
+
+    Equal opportunity and predictive equality need to know the `positive` label, unless the labels
+    are 0/1, true/false or yes/no.
+    """
+    gaps = {
+        f"neg_{name}_gap": gap_scorer(name, positive=positive, min_group=min_group)
+        for name in CRITERIA
+    }
+    return {"accuracy": accuracy_scorer(), **gaps}

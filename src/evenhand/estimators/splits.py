@@ -1,0 +1,84 @@
+"""Scores that a learner gives to rows it was not trained on."""
+
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+import numpy as np
+from sklearn.model_selection import check_cv
+
+from evenhand.data.checks import number
+from evenhand.errors import InputError
+from evenhand.estimators.base import whole_number
+from evenhand.estimators.inputs import Sample
+from evenhand.stats.arrays import Floats, Ints
+
+Model = TypeVar("Model")
+Split = tuple[Ints, Ints]  # the rows to train on, and those to judge on
+
+HELD_OUT = 1 / 3
+
+
+def splits_of(cv: Any, sample: Sample, seed: int) -> list[Split]:
+    """Read `cv`: a share to hold out, a number of folds, or scikit-learn's splitters and lists."""
+    rows = np.arange(len(sample))
+    if isinstance(cv, Integral):
+        folds = whole_number("cv", cv, 2, len(sample))
+        fold = _places(sample, seed) % folds
+        splits = [(rows[fold != each], rows[fold == each]) for each in range(folds)]
+    elif isinstance(cv, Real):
+        share, place = number("cv", cv, 0, 1, ends=False), _places(sample, seed)
+        held = np.floor((place + 1) * share) > np.floor(place * share)
+        # Every group is judged, however small, so that no group is new to the rule later.
+        first = np.unique(sample.codes, return_index=True)[1]
+        held[first] |= ~np.isin(sample.codes[first], sample.codes[held])
+        splits = [(rows[~held], rows[held])]
+    elif hasattr(cv, "split"):
+        splits = list(cv.split(sample.X, sample.y))
+    else:  # these count the caller's rows, among which some may have had no weight
+        given = check_cv(cv).split()
+        splits = [tuple(rows[np.isin(sample.positions, part)] for part in each) for each in given]  # type: ignore[misc]
+    _check(splits, sample)
+    return splits
+
+
+def out_of_sample(
+    sample: Sample,
+    splits: list[Split],
+    fit: Callable[[Sample], Model],
+    score: Callable[[Model, Sample], Floats],
+) -> tuple[Model, Sample, Floats]:
+    """Return the model to keep, the rows judged, and their scores along the last axis.
+
+    With one split, the model is the very one that gave the scores. With several, it is refitted on
+    every row, and the folds' scores stand in for its own.
+    """
+    scores = []
+    for train, held in splits:
+        model = fit(sample.take(train))
+        scores.append(score(model, sample.take(held)))
+    judged = sample.take(np.concatenate([held for _, held in splits]))
+    return model if len(splits) == 1 else fit(sample), judged, np.concatenate(scores, axis=-1)
+
+
+def _places(sample: Sample, seed: int) -> Ints:
+    """Number the rows by group and label, at random within each, so that dealing them is fair."""
+    shuffled = np.random.default_rng(seed).permutation(len(sample))
+    return np.argsort(shuffled[np.argsort(sample.cells[shuffled], kind="stable")])
+
+
+def _check(splits: list[Split], sample: Sample) -> None:
+    if not splits:
+        raise InputError("`cv` gives no splits. Give a share to hold out, or a number of folds.")
+    held = np.concatenate([each for _, each in splits])
+    if np.bincount(held).max(initial=0) > 1 or any(np.isin(*each).any() for each in splits):
+        raise InputError(
+            "`cv` must hold each row out at most once, and never train on a row that it holds "
+            "out. Use KFold, or one split."
+        )
+    for part in (held, *(train for train, _ in splits)):
+        if len(np.unique(sample.labels[part])) < len(sample.classes):
+            raise InputError(
+                f"There are too few rows ({len(sample):,}) for every part of `cv` to hold every "
+                "class. Give more rows, or change `cv`."
+            )
