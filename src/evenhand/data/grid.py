@@ -1,7 +1,7 @@
 """The grid that scores are cut on when there are too many to keep exactly.
 
-It is the same for every batch, so tallies add. Between 0 and 1 a step is 1/256 in log-odds;
-elsewhere it is about a thousandth of the score. Each level records the lowest and highest score
+It is the same for every batch, so tallies add. Between 0 and 1 a step is 1/512 in log-odds;
+elsewhere it is about a two-thousandth of the score. Each level records the lowest and highest score
 in it, so tied scores stay exact, and so do the counts at any level's edge.
 """
 
@@ -15,9 +15,9 @@ import polars as pl
 
 from evenhand.stats.arrays import Floats, run_starts
 
-MOST_EXACT_ROWS = 100_000
+MOST_EXACT_ROWS = 50_000
 
-_STEPS = 256
+_STEPS = 512
 _CROWDED = 0.01  # a level with a larger share of the rows is cut more finely
 _FINER_LEVELS = 4096
 

@@ -68,13 +68,14 @@ class _Reader:
         self.roles, self.names = roles, dict[str, Sequence[str]]()
         self._table = table
         self._people = table["people" if roles.count else "rows"].to_numpy()
-        self._values: dict[str, list[str | None]] = {}
-        self._positions: dict[str, Ints] = {}
+        texts = [name for name, kind in table.schema.items() if kind == pl.String]
+        distinct = table.select(pl.col(texts).unique().drop_nulls().implode()).row(0, named=True)
+        self._kinds = {key: pl.Enum(values) for key, values in distinct.items()}
+        self._values: dict[str, list[str | None]] = {
+            key: [None, *values] for key, values in distinct.items()
+        }
+        self._positions = self._located(table, "")
         self._codes: dict[str, Ints] = {}
-        for column in table:
-            if column.dtype == pl.String:
-                self._values[column.name] = [None, *column.unique().drop_nulls()]
-                self._positions[column.name] = self._located(column, column.name)
         for key, column in roles.splits.items():
             self._learn_split(key, column, every)
         if roles.multiclass:
@@ -84,10 +85,10 @@ class _Reader:
             self._learn_answers("decision", "selected")
 
     def cells(self, table: pl.DataFrame, prefix: str) -> Cells:
+        positions = self._positions if table is self._table else self._located(table, prefix)
+
         def coded(key: str) -> Ints:
-            own = table is self._table
-            found = self._positions[key] if own else self._located(table[prefix + key], key)
-            return self._codes[key][found]
+            return self._codes[key][positions[key]]
 
         columns = {column.name: column.to_numpy() for column in table if column.dtype.is_float()}
         people = columns.get("people", columns.get("rows", columns.get("product")))
@@ -121,10 +122,15 @@ class _Reader:
         low, high = columns["low"], columns["high"]
         return (-high, -low) if self.roles.reverse else (low, high)
 
-    def _located(self, column: pl.Series, key: str) -> Ints:
-        known = pl.Enum([value for value in self._values[key] if value is not None])
-        positions = column.cast(known, strict=False).to_physical().cast(pl.Int64) + 1
-        return positions.fill_null(0).to_numpy()
+    def _located(self, table: pl.DataFrame, prefix: str) -> dict[str, Ints]:
+        """Where each cell's values are in `_values`."""
+        found = table.select(
+            (
+                pl.col(prefix + key).cast(kind, strict=False).to_physical().cast(pl.Int64) + 1
+            ).fill_null(0)
+            for key, kind in self._kinds.items()
+        )
+        return {key: column.to_numpy() for key, column in zip(self._kinds, found, strict=True)}
 
     def _learn(self, spelt: Mapping[str, Sequence[str | None]]) -> list[str]:
         """Give these columns one list of names, each in its commonest spelling."""

@@ -1,5 +1,6 @@
 """Each group's people in order of score: what curves, thresholds and calibration start from."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -125,5 +126,6 @@ class Levels:
         if top.is_integer() and bottom.is_integer():
             return top + 0.0
         middle, reach = bottom + (top - bottom) / 2, (top - bottom) / 2.5
-        nearby = (round(middle, digits) + 0.0 for digits in range(-9, 330))
+        coarsest = -math.ceil(math.log10(top - bottom))
+        nearby = (round(middle, digits) + 0.0 for digits in range(coarsest, coarsest + 3))
         return next((near for near in nearby if abs(near - middle) <= reach and near > bottom), top)

@@ -31,16 +31,11 @@ def build_tables(result: Any, rows: Mapping[str, Iterable[Row]]) -> dict[str, An
     built = {}
     for each in fields(result):
         if schema := each.metadata.get("schema"):
-            if found := list(rows.get(each.name, ())):
-                columns = {name: [_defined(row.get(name)) for row in found] for name in schema}
-                built[each.name] = pl.DataFrame(columns, schema)
-            else:
-                built[each.name] = each.metadata["empty"].clone()
+            found = [{k: v for k, v in row.items() if v == v} for row in rows.get(each.name, ())]
+            built[each.name] = (
+                pl.from_dicts(found, schema) if found else each.metadata["empty"].clone()
+            )
     return built
-
-
-def _defined(value: Any) -> Any:
-    return value if value == value else None
 
 
 def rows_of(**columns: Any) -> list[Row]:

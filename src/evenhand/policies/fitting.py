@@ -22,7 +22,7 @@ class Fit:
     """A rule, with the programme and prices that led to it.
 
     `supported` is false for a promise that is mostly a lottery. `randomised` is the rule that a
-    deterministic one replaces.
+    deterministic one replaces, and `textbook` the one that a promise is measured against.
     """
 
     blend: Blend
@@ -30,6 +30,7 @@ class Fit:
     prices: Mixture
     supported: bool = True
     randomised: Blend | None = None
+    textbook: Blend | None = None
 
 
 class Fitter:
@@ -49,7 +50,10 @@ class Fitter:
         """Fit, to the request's tolerances unless given others. None: no plain thresholds do."""
         request = self.problem.request
         tolerances = list(request.tolerances.values()) if tolerances is None else tolerances
-        estimated = self._fit(self._estimated, tolerances, steady=self._mode == "best_effort")
+        # Two rates can be matched only by some chance, and the cheapest mixture is the least
+        # sensitive to a small group's noise. One rate needs next to none.
+        steady = self._mode == "promise" or (self._mode == "best_effort" and len(tolerances) < 2)
+        estimated = self._fit(self._estimated, tolerances, steady=steady)
         if self._mode != "promise" or estimated is None:
             return estimated
         if (promised := self._fit(self._promised, tolerances, steady=True)) is None:
@@ -57,10 +61,8 @@ class Fitter:
         blend, textbook = promised.blend, estimated.blend
         extra_chance = blend.left_to_chance - textbook.left_to_chance
         constant_cost = max(self._estimated.constant_cost(), textbook.cost)
-        return replace(
-            promised,
-            supported=not is_lottery(blend.cost, textbook.cost, constant_cost, extra_chance),
-        )
+        lottery = is_lottery(blend.cost, textbook.cost, constant_cost, extra_chance)
+        return replace(promised, supported=not lottery, textbook=textbook)
 
     def _fit(self, solver: Solver, tolerances: Sequence[float], *, steady: bool) -> Fit | None:
         cheapest, prices = solver.cheapest(tolerances)

@@ -10,6 +10,7 @@ from evenhand.criteria import RATES, Rate
 from evenhand.policies.fitting import Fit
 from evenhand.policies.thresholds import Blend
 from evenhand.stats.arrays import Floats, share
+from evenhand.stats.promise import POOL_ROWS
 
 _BY_OUTCOME = (RATES["fpr"], RATES["tpr"])
 _STEPS = 48
@@ -56,6 +57,7 @@ def likely_populations(fit: Fit, rates: Floats) -> tuple[Floats, Floats]:
 def _standard_errors(blend: Blend, rate: Rate) -> Floats:
     thresholds = blend.thresholds
     size = thresholds.sample.sizes(rate)[thresholds.group]
+    size = size + (POOL_ROWS if thresholds.lean.any() else 0)
     value = (thresholds.rate(rate, believed=True) * size + 1) / (size + 2)
     return blend.mean(np.sqrt(value * (1 - value) / (size + 3)) * ~thresholds.constant)
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.errors import RefusalError, listing
-from evenhand.policies.fitting import Fit, Fitter
+from evenhand.policies.fitting import Fitter
 from evenhand.policies.problem import Problem
+from evenhand.policies.thresholds import Blend
 from evenhand.stats.arrays import roughly
 from evenhand.stats.promise import is_nearly_constant, least_growth, least_tolerance
 
@@ -29,9 +30,9 @@ def check_rates_defined(problem: Problem) -> None:
             )
 
 
-def check_not_constant(problem: Problem, fit: Fit) -> None:
+def check_not_constant(problem: Problem, blend: Blend) -> None:
     """Refuse a rule that all but ignores the score, unless that is what was asked for."""
-    sample, blend, request = problem.sample, fit.blend, problem.request
+    sample, request = problem.sample, problem.request
     whole = sample.whole[:, sample.compared]
     selected = float(blend.mean(blend.thresholds.seen).sum() / whole.sum())
     unasked = request.costs is None and problem.target_share is None and not request.floors

@@ -77,10 +77,11 @@ def repair(
     if not force:
         sample.check_direction()
     fit = Fitter(problem, deterministic=deterministic).fit()
+    if fit and not force:
+        # An unsupported promise is constant for want of data, so the textbook rule is judged.
+        check_not_constant(problem, fit.blend if fit.supported else fit.textbook or fit.blend)
     if fit is None or not (fit.supported or force):
         raise unsupported(problem, deterministic=deterministic)
-    if not force:
-        check_not_constant(problem, fit)
     effects = Effects(fit)
     tables = effects.tables() | {"roc": _roc_rows(sample)}
     bounds = [row["bound"] for row in tables["gaps"] if row["criterion"] in request.criteria]

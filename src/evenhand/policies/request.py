@@ -67,7 +67,7 @@ class Request:
     def mode(self) -> str:
         if self.confidence is None:
             return "textbook"
-        return "promise" if self.has_tolerance else "best_effort"
+        return "promise" if self.criteria and self.has_tolerance else "best_effort"
 
     @property
     def has_tolerance(self) -> bool:

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.policies.problem import Problem
+from evenhand.policies.request import FLOORED
 from evenhand.policies.thresholds import Blend, Thresholds
 from evenhand.stats.arrays import Floats, Ints, run_starts
 from evenhand.stats.mixing import Mixer, Mixture
@@ -65,6 +66,8 @@ class Solver:
         firsts, lasts = self.thresholds.bounds[:-1], self.thresholds.bounds[1:] - 1
         everyone, no_one = (self.candidates.cost[each].sum() for each in (firsts, lasts))
         chances = np.array(self.problem.share_range) / self.candidates.share[firsts].sum()
+        for name, least in self.problem.request.floors.items():
+            chances = chances.clip(0, 1 - least) if FLOORED[name][1] else chances.clip(least, 1)
         return float((no_one + chances.clip(0, 1) * (everyone - no_one)).min())
 
     def _solve(self, tolerances: Sequence[float], costs: Floats) -> tuple[Blend, Mixture]:

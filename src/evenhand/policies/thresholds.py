@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from evenhand.criteria import Rate
+from evenhand.policies.leaning import leaning_estimates
 from evenhand.policies.measures import cost_of
 from evenhand.policies.problem import Problem
 from evenhand.policies.request import FLOORED
@@ -13,7 +14,7 @@ from evenhand.policies.sample import Sample
 from evenhand.stats.arrays import Flags, Floats, Ints, run_starts, share, totals
 from evenhand.stats.intervals import Limits, critical, gap_limits, pair_factors
 from evenhand.stats.mixing import Candidates
-from evenhand.stats.promise import POOL_ROWS, promise_z, rule_limits
+from evenhand.stats.promise import promise_z, rule_limits
 
 _POOL_THRESHOLDS = 64
 
@@ -46,14 +47,10 @@ class Thresholds:
         group, level = np.divmod(places[run_starts(places)], len(levels.low) + 1)
         owner = np.cumsum(run_starts(group)) - 1
         seen = believed = sample.above(group, level)
-        lean = np.zeros((2, len(compared)))
+        lean = np.zeros((2, levels.groups))
         if leaning:
-            sizes = np.array([sample.confusion.least_sizes([each]) for each in range(2)])
-            lean = POOL_ROWS / (POOL_ROWS + sizes[:, compared])
-            pool = share(sample.pooled_above, sample.pooled_above[:, :1], 0.0).take(level, axis=1)
-            whole, mix = sample.whole.take(group, axis=1), lean.take(owner, axis=1)
-            believed = seen + mix * (pool * whole - seen)
-        return cls(sample, owner, level, seen, believed, lean)
+            believed, lean = leaning_estimates(sample, group, level)
+        return cls(sample, owner, level, seen, believed, lean[:, compared])
 
     def __getitem__(self, chosen: Ints) -> "Thresholds":
         seen, believed = self.seen[:, chosen], self.believed[:, chosen]

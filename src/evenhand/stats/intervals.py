@@ -92,15 +92,23 @@ def gap_limits(low: Floats, high: Floats) -> tuple[float, float]:
 
 
 def pair_factors(sizes: Floats) -> Floats:
-    """Shrink each group's margin so that any two still add up to the margin of their difference.
+    """Scale each group's margin so that any two add up to the margin of their difference.
 
     Standard errors add in squares, so plain per-group limits are up to 41% wider than a pair
-    needs. The last axis is the groups.
+    needs. The three smallest groups' pairs get exactly enough, and every other pair at least that.
     """
-    ordered = np.sort(sizes, axis=-1)
-    largest, second = ordered[..., -1:], ordered[..., -2:-1]
-    partner = np.where(sizes == largest, second, largest)
-    return np.sqrt(share(partner, partner + sizes, 1.0))
+    if sizes.ndim > 1:
+        return np.array([pair_factors(each) for each in sizes])
+    order = np.argsort(sizes, kind="stable")
+    errors = np.maximum(sizes[order], 1) ** -0.5
+    margins = np.empty(len(errors))
+    if len(errors) == 2:
+        margins[0] = errors[0] ** 2 / np.hypot(*errors)
+    else:
+        margins[0] = (np.hypot(errors[0], errors[1:3]).sum() - np.hypot(*errors[1:3])) / 2
+    for group in range(1, len(errors)):
+        margins[group] = (np.hypot(errors[:group], errors[group]) - margins[:group]).max()
+    return np.asarray((margins / errors)[np.argsort(order)])
 
 
 def fisher_exact(count: int, total: int, other_count: int, other_total: int) -> float:
