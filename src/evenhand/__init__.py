@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from evenhand.policies.loading import load as load
     from evenhand.policies.policy import Policy as Policy
     from evenhand.policies.repairing import repair as repair
+    from evenhand.reporting.report import write_report as write_report
 
 __version__ = "0.1.0"
 
@@ -44,6 +45,7 @@ _HOMES = {
     "load": "policies.loading",
     "repair": "policies.repairing",
     "tally": "data.tally",
+    "write_report": "reporting.report",
 }
 __all__ = list(_HOMES)
 

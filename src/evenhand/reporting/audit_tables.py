@@ -10,7 +10,7 @@ from evenhand.auditing.result import Audit
 from evenhand.auditing.standard import VERDICTS
 from evenhand.criteria import MAIN_CRITERIA
 from evenhand.reporting.blocks import Table
-from evenhand.reporting.figures import UNDEFINED, figure, people, percent, signed, span
+from evenhand.reporting.figures import UNDEFINED, amount, figure, people, percent, signed, span
 from evenhand.reporting.wording import SHORT, words
 
 _SHOWN_RATES = ("selection_rate", "tpr", "fpr", "ppv", "npv", "base_rate")
@@ -132,7 +132,8 @@ def standardised_table(audit: Audit, attribute: str, groups: Sequence[str]) -> T
 
 def strata_table(audit: Audit, attribute: str, groups: Sequence[str]) -> Table:
     selected = audit.strata.filter(metric="selection_rate")
-    order = selected.with_columns(first=pl.int_range(pl.len()).min().over("attribute", "stratum"))
+    first = pl.col("index").min().over("attribute", "stratum")
+    order = selected.with_row_index().with_columns(first=first)
     rows = [
         [row["stratum"], row["group"], people(row["total"]), *_estimate(row)]
         for row in rows_for(order.sort("first", maintain_order=True), attribute, groups)
@@ -149,8 +150,8 @@ def error_table(audit: Audit, attribute: str, groups: Sequence[str]) -> Table:
         [
             ERROR_WORDS[row["metric"]],
             row["group"],
-            _amount(row["value"]),
-            f"{_amount(row['low'])} to {_amount(row['high'])}",
+            amount(row["value"]),
+            f"{amount(row['low'])} to {amount(row['high'])}",
         ]
         for row in found
     ]
@@ -171,10 +172,3 @@ def _short_span(row: dict[str, Any]) -> str:
 
 def _p_value(value: float | None) -> str:
     return "<0.001" if value is not None and value < 0.001 else figure(value)
-
-
-def _amount(value: float | None) -> str:
-    """A number in the prediction's own units."""
-    if value is None:
-        return UNDEFINED
-    return f"{value:z,.0f}" if abs(value) >= 1000 else f"{value:z.4g}"

@@ -28,3 +28,10 @@ def span(low: float | None, high: float | None, digits: int = 3) -> str:
     if low is None and high is None:
         return UNDEFINED
     return f"{figure(low, digits)} to {figure(high, digits)}"
+
+
+def amount(value: float | None) -> str:
+    """A number in the prediction's own units."""
+    if value is None:
+        return UNDEFINED
+    return f"{value:z,.0f}" if abs(value) >= 1000 else f"{value:z.4g}"

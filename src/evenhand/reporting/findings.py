@@ -1,6 +1,7 @@
 """An audit's findings, in plain sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import polars as pl
 
@@ -31,12 +32,31 @@ def main_verdicts(audit: Audit, attribute: str) -> pl.DataFrame:
 
 def answer(audit: Audit, attribute: str) -> str:
     """Which criteria are met, then the clearest difference from the reference group."""
+    said = [outcomes(audit, attribute), *_clearest(audit, attribute)]
+    return " ".join([*said, *reversals(audit, attribute)])
+
+
+def outcomes(audit: Audit, attribute: str) -> str:
     verdicts, clauses = main_verdicts(audit, attribute), []
     for verdict, outcome in OUTCOMES.items():
         if names := verdicts.filter(verdict=verdict)["criterion"].to_list():
             clauses.append(f"{spoken(names)} {'is' if len(names) == 1 else 'are'} {outcome}")
-    said = [f"By {attribute}, {'; '.join(clauses)}.", *_clearest(audit, attribute)]
-    return " ".join([*said, *reversals(audit, attribute)])
+    return f"By {attribute}, {'; '.join(clauses)}."
+
+
+def surest_first(comparisons: pl.DataFrame) -> pl.DataFrame:
+    """Order differences by how far their intervals stay from 0."""
+    sureness = pl.min_horizontal(pl.col("low").abs(), pl.col("high").abs())
+    return comparisons.sort(sureness, descending=True, maintain_order=True)
+
+
+def rates_compared(audit: Audit, comparison: Mapping[str, Any]) -> str:
+    """A group's rate beside the reference group's."""
+    rates = audit.rates.filter(attribute=comparison["attribute"], metric=comparison["metric"])
+    return " and ".join(
+        f"{percent(rates.filter(group=name)['value'][0])} for {name}"
+        for name in (comparison["group"], comparison["reference"])
+    )
 
 
 def standard(audit: Audit) -> str:
@@ -146,17 +166,11 @@ def _clearest(audit: Audit, attribute: str) -> Iterator[str]:
     )
     if differing.is_empty():
         return
-    sureness = pl.min_horizontal(pl.col("low").abs(), pl.col("high").abs())
-    row = differing.sort(sureness, descending=True, maintain_order=True).row(0, named=True)
+    row = surest_first(differing).row(0, named=True)
     if audit.subject != "decision":
         yield (
             f"The clearest gap is in {words(row['criterion'])}: {figure(abs(row['value']))} between "
             f"{row['group']} and {row['reference']}."
         )
         return
-    rates = audit.rates.filter(attribute=attribute, metric=row["metric"])
-    own, other = (rates.filter(group=row[each])["value"][0] for each in ("group", "reference"))
-    yield (
-        f"The {RATES[row['metric']].words} is {percent(own)} for {row['group']} and "
-        f"{percent(other)} for {row['reference']}."
-    )
+    yield f"The {RATES[row['metric']].words} is {rates_compared(audit, row)}."

@@ -8,6 +8,7 @@ from evenhand.data.origin import Origin
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
 
 MOST_GROUPS_SHOWN = 20
+NOTES = Heading("Notes")
 
 SHORT = {
     "selection_rate": "selected",
@@ -57,4 +58,4 @@ def with_rest_noted(table: Table, shown: int, total: int, what: str = "groups") 
 
 def notes_section(notes: Sequence[str], origin: Origin) -> list[Block]:
     every = [*origin.notes, *notes]
-    return [Heading("Notes"), Bullets(every)] if every else []
+    return [NOTES, Bullets(every)] if every else []

@@ -1,6 +1,7 @@
 """What several audits say, side by side."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import polars as pl
 
@@ -23,20 +24,24 @@ def summarise(audits: AuditSet) -> Iterator[Block]:
     yield Paragraph(standard(audits))
     if first.preset:
         for name, audit in audits.audits.items():
-            yield Heading(f"{spoken(audits.by)}: {name}")
+            yield Heading(f"{divided_by(audits)}: {name}")
             yield from local_law_144(audit)
         yield Paragraph(IMPACT_KEY)
     for attribute in attributes(audits):
         yield Heading(f"By {attribute}")
-        table = side_by_side(audits, attribute)
-        shown = Table(table.headers, table.rows[:_MOST_SHOWN], table.text_columns)
-        yield from with_rest_noted(shown, len(shown.rows), len(table.rows), "audits")
+        yield from side_by_side(audits, attribute, _MOST_SHOWN)
         if len(accuracy := audits.accuracy.filter(attribute=attribute)):
             yield accuracy_table(accuracy)
     if audits.skipped:
         yield Heading("Not audited")
         yield Bullets([f"{name}: {why}" for name, why in audits.skipped.items()][:_MOST_SHOWN])
     yield from notes_section(all_notes(audits)[:_MOST_SHOWN], audits.origin)
+
+
+def divided_by(audits: AuditSet) -> str:
+    """What tells the audits apart. A column of dates is gathered into periods."""
+    dates = next(iter(audits.audits.values())).options.get("period")
+    return spoken("period" if name == dates else name for name in audits.by)
 
 
 def attributes(audits: AuditSet) -> list[str]:
@@ -51,7 +56,7 @@ def answer(audits: AuditSet, attribute: str) -> str:
             names = own.filter(verdict=verdict)["audit"].to_list()
             where = f"all {len(names)}" if len(names) == len(own) > 1 else spoken(names, 4)
             said.append(f"{criterion} is {findings.OUTCOMES[verdict]} for {where}")
-    return f"By {attribute}, for each {spoken(audits.by)}: {'; '.join(said)}."
+    return f"By {attribute}, for each {divided_by(audits)}: {'; '.join(said)}."
 
 
 def standard(audits: AuditSet) -> str:
@@ -81,11 +86,11 @@ def drift(audits: AuditSet) -> list[str]:
     ]
 
 
-def side_by_side(audits: AuditSet, attribute: str) -> Table:
-    """Each audit's gap and verdict for the main criteria."""
+def side_by_side(audits: AuditSet, attribute: str, most: int) -> list[Block]:
+    """The first audits' gaps and verdicts for the main criteria."""
     verdicts = audits.verdicts.filter(pl.col("criterion").is_in(MAIN_CRITERIA), attribute=attribute)
     rows = []
-    for (name,), own in verdicts.group_by("audit", maintain_order=True):
+    for (name,), own in islice(verdicts.group_by("audit", maintain_order=True), most):
         audit = audits[name]
         cells = [
             f"{figure(value)} {verdict}" for value, verdict in own.select("value", "verdict").rows()
@@ -96,8 +101,9 @@ def side_by_side(audits: AuditSet, attribute: str) -> Table:
         )
         rows.append([name, *cells, people(audit.rows), *ratios])
     criteria = verdicts["criterion"].unique(maintain_order=True).to_list()
-    headers = [spoken(audits.by), *criteria, "people", "ratio"][: len(rows[0])]
-    return Table(headers, rows, len(criteria) + 1)
+    headers = [divided_by(audits), *criteria, "people", "ratio"][: len(rows[0])]
+    table = Table(headers, rows, len(criteria) + 1)
+    return with_rest_noted(table, len(rows), verdicts["audit"].n_unique(), "audits")
 
 
 def accuracy_table(accuracy: pl.DataFrame) -> Table:

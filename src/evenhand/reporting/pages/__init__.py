@@ -1,0 +1,1 @@
+"""What goes on a report's page, for each kind of result."""

@@ -1,0 +1,99 @@
+"""The page of several audits: side by side, then each in brief."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from evenhand.auditing.result import Audit
+from evenhand.auditing.sets import AuditSet
+from evenhand.auditing.standard import VERDICTS, worst
+from evenhand.criteria import MAIN_CRITERIA
+from evenhand.reporting import audit_tables as tables
+from evenhand.reporting import findings
+from evenhand.reporting.blocks import Heading, Paragraph
+from evenhand.reporting.charts.audit import groups_to_show
+from evenhand.reporting.charts.audit_set import attribute_charts
+from evenhand.reporting.pages import advice
+from evenhand.reporting.pages.audit import NO_PASS_MARK, criterion_finding
+from evenhand.reporting.pages.parts import (
+    MOST_ROWS,
+    Finding,
+    Findings,
+    Key,
+    Part,
+    Subheading,
+    advised,
+    demoted,
+    figures,
+    first_bullets,
+)
+from evenhand.reporting.summaries import audit_set as summary
+from evenhand.reporting.summaries.audit import IMPACT_KEY, local_law_144
+from evenhand.reporting.wording import with_rest_noted
+
+_MOST_IN_BRIEF = 12
+_MOST_FOR_THE_LAW = 100
+
+
+def parts(audits: AuditSet) -> Iterator[Part]:
+    verdicts, first = audits.verdicts, next(iter(audits.audits.values()))
+    attributes = {
+        of: own for (of,), own in verdicts.partition_by("attribute", as_dict=True).items()
+    }
+    for attribute, own in attributes.items():
+        yield Findings(summary.answer(audits, attribute), list(_surest(audits, attribute, own)))
+    yield from map(Paragraph, summary.drift(audits))
+    yield Key(summary.standard(audits))
+    yield from [Key(NO_PASS_MARK)] if first.preset else []
+    yield from advised(advice.after_audits(audits, verdicts))
+    for attribute, own in attributes.items():
+        yield Heading(f"By {attribute}")
+        yield from figures(*attribute_charts(audits, attribute, own))
+        yield from summary.side_by_side(audits, attribute, 2 * MOST_ROWS)
+        ratio = " The ratio is the least impact ratio." * bool(first.favourable)
+        yield Key(f"Each criterion's gap and verdict.{ratio}")
+    if skipped := [f"{name}: {why}" for name, why in audits.skipped.items()]:
+        yield from (Heading("Not audited"), *first_bullets(skipped))
+    yield from _one_by_one(audits, first)
+
+
+def _surest(audits: AuditSet, attribute: str, verdicts: pl.DataFrame) -> Iterator[Finding]:
+    """For each criterion, the finding of the audit that shows its worst verdict most surely."""
+    for criterion in MAIN_CRITERIA:
+        if len(own := verdicts.filter(criterion=criterion)):
+            alike = own.filter(verdict=worst(*own["verdict"]))
+            name = alike.sort("low", descending=True, nulls_last=True)["audit"][0]
+            found = criterion_finding(audits[name], attribute, criterion)
+            yield replace(found, text=f"For {summary.divided_by(audits)} {name}: {found.text}")
+
+
+def _one_by_one(audits: AuditSet, first: Audit) -> Iterator[Part]:
+    by, most = summary.divided_by(audits), _MOST_FOR_THE_LAW if first.preset else _MOST_IN_BRIEF
+    shown = set(sorted(audits, key=lambda name: _severity(audits[name]))[:most])
+    yield Heading(f"Each {by}")
+    if len(shown) < len(audits):
+        yield Key(f"These are {most} of the {len(audits):,} audits: those with the worst verdicts.")
+    yield from [Key(IMPACT_KEY)] if first.favourable else []
+    for name in filter(shown.__contains__, audits):
+        yield Subheading(f"{by}: {name}")
+        yield from _in_brief(audits[name])
+
+
+def _severity(audit: Audit) -> int:
+    pairs = zip(audit.verdicts["criterion"], audit.verdicts["verdict"], strict=True)
+    return VERDICTS.index(worst(*(verdict for name, verdict in pairs if name in MAIN_CRITERIA)))
+
+
+def _in_brief(audit: Audit) -> Iterator[Part]:
+    if audit.preset:
+        yield from demoted(local_law_144(audit), minor=True)
+        return
+    for attribute, columns in audit.attributes.items():
+        yield Paragraph(findings.answer(audit, attribute))
+        if audit.favourable and len(columns) == 1:
+            shown = groups_to_show(audit, attribute, MOST_ROWS)
+            total = len(audit.groups.filter(attribute=attribute))
+            yield from with_rest_noted(
+                tables.impact_table(audit, attribute, shown), len(shown), total
+            )

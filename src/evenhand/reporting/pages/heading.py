@@ -1,0 +1,71 @@
+"""A report's title, and the facts under it."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date
+from typing import Any
+
+from evenhand import __version__
+from evenhand.auditing.sets import AuditSet
+from evenhand.data.origin import Origin
+from evenhand.display import Result
+from evenhand.reporting.figures import people
+from evenhand.reporting.pages.parts import Facts
+from evenhand.reporting.wording import spoken
+
+TITLES = {
+    "audit": "Fairness audit",
+    "audit_set": "Fairness audits, side by side",
+    "policy": "Repair of a decision rule",
+    "calibrator": "Calibration of a score",
+    "frontier": "The price of each tolerance",
+    "cutoffs": "One cut-off for everyone",
+    "comparison": "Repair methods compared",
+    "rec_audit": "Audit of recommendation lists",
+    "rec_evaluation": "Evaluation of a recommender",
+    "rec_training": "Training of a recommender",
+    "rec_demo": "Recommenders compared, on simulated readers",
+}
+
+
+def byline() -> str:
+    return f"Made on {date.today().isoformat()} by evenhand {__version__}"
+
+
+def facts(result: Result, origin: Origin) -> Facts:
+    first = next(iter(result.audits.values())) if isinstance(result, AuditSet) else result
+    # A set's audits differ in their options, and only its origin has them all.
+    options = {**getattr(first, "options", {}), **origin.options}
+    rows = getattr(result, "rows", None)
+    items = [
+        ("Data", spoken((path.name for path in origin.files), 3)),
+        ("People", rows and people(rows)),
+        *_roles(options),
+    ]
+    return Facts([(name, value) for name, value in items if value])
+
+
+def _roles(options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    def named(option: str) -> str:
+        value = options.get(option) or []
+        return spoken(map(_written, value if isinstance(value, list | tuple) else [value]))
+
+    def is_one_of(option: str) -> str:
+        return "" if options.get("multiclass") else f" is {named(option) or 'yes (1 or true)'}"
+
+    yield "Groups", named("groups")
+    harm = ", which harms the person" * bool(options.get("adverse"))
+    if options.get("threshold"):
+        side = "below" if options.get("reverse") else "above"
+        yield "Positive decision", f"{named('score')} at or {side} {named('threshold')}{harm}"
+    elif options.get("decision") and not options.get("multiclass"):
+        yield "Positive decision", f"{named('decision')}{is_one_of('selected')}{harm}"
+    else:
+        yield "Model's output", named("score") or named("prediction") or named("decision")
+    if options.get("prediction") or options.get("multiclass"):
+        yield "True value", named("label")
+    elif options.get("label"):
+        yield "Positive outcome", named("label") + is_one_of("positive")
+
+
+def _written(value: object) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,38 @@
+"""A policy's page."""
+
+from collections.abc import Iterator
+
+from evenhand.policies.policy import Policy
+from evenhand.reporting.blocks import Bullets, Heading, Paragraph
+from evenhand.reporting.charts.policy import charts
+from evenhand.reporting.pages import advice
+from evenhand.reporting.pages.parts import MOST_ROWS, Findings, Key, Part, advised, figures
+from evenhand.reporting.summaries import policy as summary
+from evenhand.reporting.wording import largest_groups, with_rest_noted
+
+
+def parts(policy: Policy) -> Iterator[Part]:
+    shown, total = largest_groups(policy.groups, MOST_ROWS), len(policy.groups)
+    drawn = {chart.name: chart for chart in charts(policy)}
+    yield from map(Findings, summary.answer(policy))
+    yield Paragraph(summary.changes(policy))
+    yield from advised(advice.after_repair(policy))
+    yield Heading("The rule")
+    yield Bullets(summary.rules(policy, shown))
+    if len(shown) < total:
+        yield Key(f"The rules of {total - len(shown):,} more groups are in the saved policy.")
+    yield Paragraph(summary.cautions(policy)[0])
+    yield Heading("Before and after")
+    yield summary.stage_table(policy)
+    yield Key(summary.stage_key(policy))
+    yield from figures(drawn.pop("gaps"), drawn.pop("roc", None))
+    yield Heading("Who gains and who loses")
+    yield from with_rest_noted(summary.change_table(policy, shown), len(shown), total)
+    yield Key(
+        "On these rows, gain and lose count the people who move to and from the favourable "
+        "decision. Left to chance are those decided otherwise than a plain cut-off would decide."
+    )
+    yield from figures(*drawn.values())
+    if policy.options.get("label"):
+        yield summary.rate_table(policy, shown)
+        yield Key("Each rate goes from its value before to what to expect on new people.")

@@ -1,0 +1,94 @@
+"""What a result was made from: fingerprints of its input, and how to make it again."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+import polars.selectors as cs
+
+from evenhand import __version__
+from evenhand.data.origin import Origin, stamp
+from evenhand.display import Result
+from evenhand.reporting.blocks import Paragraph
+from evenhand.reporting.pages.parts import Code, Key, Part, Subheading
+from evenhand.reporting.repeating import MOST_FILES, command, python_call
+
+_MOST_CODE = 20_000  # characters
+
+
+def provenance(result: Result, origin: Origin) -> list[Part]:
+    return [*_input(result, origin), *_repeating(origin)]
+
+
+def file_digest(path: Path, when_read: tuple[int, int]) -> str | None:
+    """A file's SHA-256, unless it is no longer the file that was read."""
+    try:
+        if stamp(path) != when_read:
+            return None
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        return digest if stamp(path) == when_read else None
+    except OSError:
+        return None
+
+
+def fingerprint(result: Result) -> str:
+    """The SHA-256 of a result's counts and figures, to six decimals."""
+    digest = hashlib.sha256()
+    for table in _tables(result):
+        repeatable = table.drop(cs.nested(), "seconds", strict=False)
+        rounded = repeatable.with_columns(cs.float().round(6) + 0.0)
+        digest.update(rounded.write_csv().encode())
+    return digest.hexdigest()
+
+
+def _tables(value: object) -> Iterator[pl.DataFrame]:
+    if isinstance(value, pl.DataFrame):
+        yield from [value] if len(value) else []
+    elif isinstance(value, Result | Mapping):
+        for each in (vars(value) if isinstance(value, Result) else value).values():
+            yield from _tables(each)
+
+
+def _input(result: Result, origin: Origin) -> Iterator[Part]:
+    digests = {path: file_digest(path, when) for path, when in origin.files.items()}
+    if digests and all(digests.values()):
+        lines = [f"{digest}  {path}" for path, digest in digests.items()]
+        if len(lines) <= MOST_FILES:
+            yield Paragraph(f"The SHA-256 of {'each file' if lines[1:] else 'the file'} read:")
+            yield Code("\n".join(lines))
+        else:
+            joined = "".join(sorted(f"{digest}\n" for digest in digests.values()))
+            yield Paragraph(
+                f"{len(lines):,} files were read, of which the first is {next(iter(digests))}. The "
+                "SHA-256 of their SHA-256s, sorted and one to a line:"
+            )
+            yield Code(hashlib.sha256(joined.encode()).hexdigest())
+        return
+    if changed := list(islice((str(path) for path in digests if not digests[path]), 3)):
+        why = f"The input has changed or moved since it was read ({', '.join(changed)})"
+    elif origin.call:
+        why = "The data were given in memory or by a query, and not as a file"
+    else:
+        why = "This result was loaded from JSON, or otherwise holds no record of its input"
+    yield Paragraph(
+        f"{why}, so there is no SHA-256 of the input. In its place, this is the SHA-256 of the "
+        "result's own counts and figures:"
+    )
+    yield Code(fingerprint(result))
+
+
+def _repeating(origin: Origin) -> Iterator[Part]:
+    if not origin.call:
+        return
+    shell = command(origin)
+    yield Subheading("To repeat it")
+    if len(code := shell or python_call(origin)) > _MOST_CODE:
+        yield Paragraph("The options are too long to print. They are in the result's origin.")
+        return
+    yield Code(code)
+    how = "in a shell, from the same folder" if shell else "in Python"
+    stand_in = ", where data is the same table" * code.partition("(")[2].startswith("\n    data,")
+    yield Key(f"Run this {how}, with evenhand {__version__}{stand_in}.")
