@@ -1,7 +1,7 @@
 """The one place where tables come in: files, frames in memory, and queries in other engines."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +14,8 @@ from evenhand.data.files.paths import is_path
 from evenhand.data.files.scan import Files
 from evenhand.data.frames import eager_columns
 from evenhand.data.headers import find_columns
-from evenhand.data.numbers import number_expression, parse_numbers
+from evenhand.data.numbers import parse_numbers
+from evenhand.data.queries import lazy_columns, refuse_nested, with_numbers
 from evenhand.errors import EvenhandError, InputError
 
 ENGINE_PACKAGES = ("polars", "duckdb", "_duckdb", "pyspark")
@@ -76,10 +77,10 @@ class FileSource(Source):
         if files.is_small:
             columns = [piece.columns for piece in files.pieces()]
             for table in self._columnar:
-                _refuse_nested(table.requested().collect_schema())
+                refuse_nested(table.requested().collect_schema())
             super().__init__(pl.concat(columns, how="vertical_relaxed"))
         elif len(self._columnar) == len(files.tables):
-            scans = [_with_numbers(table.requested(), files.numbers) for table in self._columnar]
+            scans = [with_numbers(table.requested(), files.numbers) for table in self._columnar]
             scan = pl.concat(scans, how="vertical_relaxed")
             counted = scan.map_batches(self._count, streamable=True, predicate_pushdown=False)
             super().__init__(nw.from_native(counted))
@@ -146,10 +147,10 @@ def open_source(
     columns = list(dict.fromkeys([*columns, *numbers]))
     data = _unwrapped(data, sheet)
     if isinstance(data, nw.LazyFrame):
-        return Source(_lazy_columns(data, columns, numbers))
+        return Source(lazy_columns(data, columns, numbers))
     rows = eager_columns(data, columns)
     for at, (name, dtype) in enumerate(zip(columns, rows.dtypes, strict=True)):
-        _refuse_nested({name: dtype})
+        refuse_nested({name: dtype})
         if name in numbers and dtype != pl.Float64:
             rows.replace_column(at, parse_numbers(rows[name], place=lambda row: f"row {row + 1:,}"))
     return Source(rows)
@@ -223,56 +224,6 @@ def _unwrapped(data: Any, sheet: str | None) -> Any:
         f"Cannot read a table from this {type(data).__name__}. Give a path, a dict of columns, or "
         "a pandas, Polars, Arrow, DuckDB or Spark frame."
     )
-
-
-def _lazy_columns(
-    frame: nw.LazyFrame[Any], columns: Sequence[str], numbers: Sequence[str]
-) -> nw.LazyFrame[Any]:
-    schema = frame.collect_schema()
-    header = schema.names()
-    found = find_columns(columns, header, "the data")
-    if frame.implementation.is_polars():
-        chosen = frame.to_native().select(pl.nth(at).alias(name) for name, at in found.items())
-        return nw.from_native(_with_numbers(chosen, numbers))
-    _refuse_nested({name: schema[header[at]] for name, at in found.items()})
-    chosen = {}
-    for name, at in found.items():
-        cells, dtype = nw.col(header[at]), schema[header[at]]
-        if frame.implementation.is_spark_like() and set(".`") & set(header[at]):
-            raise InputError(
-                f"Spark reads the name {header[at]!r} as a path into a column. Rename the column "
-                "with withColumnRenamed, to a name without dots or backticks."
-            )
-        if dtype.is_float():
-            # Not fill_nan: DuckDB answers isnan from Parquet statistics, which leave NaN out.
-            cells = nw.when(cells.is_finite() | (cells.abs() == float("inf"))).then(cells)
-        chosen[name] = number_expression(cells, dtype) if name in numbers else cells
-    return frame.select(**chosen)
-
-
-def _with_numbers(rows: pl.LazyFrame, numbers: Sequence[str] | set[str]) -> pl.LazyFrame:
-    schema = rows.collect_schema()
-    _refuse_nested(schema)
-    return rows.with_columns(
-        pl.nth(at).cast(pl.Float64)
-        if dtype.is_numeric()
-        else pl.nth(at).map_batches(partial(_named_numbers, name), pl.Float64, is_elementwise=True)
-        for at, (name, dtype) in enumerate(schema.items())
-        if name in numbers
-    )
-
-
-def _named_numbers(name: str, cells: pl.Series) -> pl.Series:
-    return parse_numbers(cells.alias(name))
-
-
-def _refuse_nested(schema: Mapping[str, Any]) -> None:
-    for name, dtype in schema.items():
-        if dtype.is_nested():
-            raise InputError(
-                f"The column {name!r} holds several values in each row ({dtype}). Give one value "
-                "a row; for a classifier's scores, that is predict_proba(X)[:, 1]."
-            )
 
 
 def _first(rows: pl.DataFrame, predicate: nw.Expr) -> int | None:

@@ -30,8 +30,14 @@ def names_held(row: Row, wanted: Collection[str]) -> int:
     return len(set(map(folded, wanted)).intersection(map(folded, row)))
 
 
+def holds_all(row: Row, wanted: Collection[str]) -> bool:
+    return set(map(folded, wanted)) <= set(map(folded, row))
+
+
 def find_header(rows: Sequence[Row], wanted: Collection[str]) -> int:
     """The first row with the most wanted names or, failing that, about as full as the rest."""
+    if len(wanted) > 1 and holds_all(rows[0], wanted):
+        return 0
     sizes = [len(filled(row)) for row in rows]
     usual = Counter(size for size in sizes if size).most_common(1)[0][0]
     least = usual if usual <= 3 else usual - usual // 3
