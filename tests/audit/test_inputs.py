@@ -65,9 +65,9 @@ def test_words_need_their_positive_value_named():
     rows = ROWS.with_columns(
         d=pl.col("d").replace_strict({1: "approve", 0: "deny"}), y=2 - pl.col("y")
     )
-    with pytest.raises(eh.InputError, match="'1', '2'.*`positive`"):
+    with pytest.raises(eh.InputError, match=r"'1', '2'.*`positive`"):
         eh.audit(rows, **DECIDED)
-    with pytest.raises(eh.InputError, match="'approve', 'deny'.*`selected`"):
+    with pytest.raises(eh.InputError, match=r"'approve', 'deny'.*`selected`"):
         eh.audit(rows, positive=1, **DECIDED)
     with pytest.raises(eh.InputError, match="Did you mean 'approve'"):
         eh.audit(rows, positive=1, selected="aprove", **DECIDED)
@@ -108,6 +108,10 @@ def test_lookalike_groups_stay_apart(contain):
 
 def test_spellings_merge_under_the_commonest():
     assert sizes(groups_of(["Female", "female ", "FEMALE", "Female", "m"])) == {"Female": 4, "m": 1}
+
+
+def test_names_that_differ_only_in_punctuation_are_pointed_out():
+    assert "'Male', 'Male.' are kept apart" in groups_of(["Male", "Male.", "Female"]).notes[0]
 
 
 def test_bins_merges_and_the_intersection():

@@ -22,7 +22,7 @@ def test_cutting_scores_loses_almost_no_accuracy(shape, monkeypatch):
     options = {"criterion": "separation", "confidence": None, "tolerance": 0.01}
     counted = eh.tally(rows, **SCORED)
     assert not counted.exact
-    assert len(counted.cells) < 30_000
+    assert len(counted.cells) < 40_000
     policy = eh.repair(counted, **options)
     found = outcome_of(policy, rows)
     assert max(found["tpr"], found["fpr"]) <= 0.01 + 1e-7

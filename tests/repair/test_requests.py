@@ -24,7 +24,7 @@ def test_the_current_share_is_kept(mode):
 
 
 def test_a_nearly_constant_rule_is_refused_unless_asked_for():
-    with pytest.raises(eh.RefusalError, match="nearly constant.*`costs`.*`budget`"):
+    with pytest.raises(eh.RefusalError, match=r"nearly constant.*`costs`.*`budget`"):
         repaired(RARE)
     assert outcome_of(repaired(RARE, costs=(1, 1)), RARE)["share"] < 0.01
     assert outcome_of(repaired(RARE, budget=0.2), RARE)["share"] == pytest.approx(0.2)
@@ -87,7 +87,7 @@ def test_a_group_with_no_positives():
     assert (
         outcome_of(repaired(rows, "independence", confidence=None), rows)["selection_rate"] < 1e-6
     )
-    with pytest.raises(eh.RefusalError, match="undefined for 'none'.*min_group"):
+    with pytest.raises(eh.RefusalError, match=r"undefined for 'none'.*min_group"):
         repaired(rows, tolerance=0.1)
     leaning = repaired(rows)
     assert leaning.bound > 0.5
@@ -96,7 +96,7 @@ def test_a_group_with_no_positives():
 
 def test_missing_outcomes_are_refused_unless_dropped():
     rows = ROWS.with_columns(y=pl.when(pl.col("id") >= 10).then("y"))
-    with pytest.raises(eh.InputError, match="10 rows have no outcome.*drop_unlabelled"):
+    with pytest.raises(eh.InputError, match=r"10 rows have no outcome.*drop_unlabelled"):
         repaired(rows)
     policy = repaired(rows, drop_unlabelled=True)
     assert policy.rule.curves == repaired(ROWS[10:]).rule.curves
@@ -120,7 +120,7 @@ def test_weights_count_in_the_rates():
 
 def test_a_reversed_score_gives_the_same_decisions():
     backward = ROWS.with_columns(s=-pl.col("s"))
-    with pytest.raises(eh.InputError, match="AUC.*`reverse`"):
+    with pytest.raises(eh.InputError, match=r"AUC.*`reverse`"):
         repaired(backward)
     np.testing.assert_allclose(
         repaired(backward, reverse=True, threshold=-0.5).probability(backward),

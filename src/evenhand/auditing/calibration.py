@@ -83,7 +83,7 @@ class Calibration:
         if len(apart := np.argwhere(np.isnan(gaps[0]))) and not undefined:
             first, second = (listing([scope.names[place]]) for place in apart[0])
             undefined = f"{first} and {second} share no scores, so sufficiency is undefined."
-        gaps[:, *np.diag_indices(len(sizes))] = np.nan
+        gaps[:, np.eye(len(sizes), dtype=bool)] = np.nan
         if np.isnan(gaps[0]).all():
             return Gap.unmeasured(_METRIC, _WORDS, against, undefined)
         highest, lowest = divmod(int(np.nanargmax(gaps[0])), len(sizes))

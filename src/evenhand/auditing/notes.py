@@ -1,5 +1,6 @@
 """What a reader must be told about how the rows were read, and who was left out."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from evenhand.data.attributes import Attribute
@@ -20,6 +21,12 @@ def reading_notes(cells: Cells, rows_read: float) -> Iterator[str]:
     for key in ("label", "decision"):
         if len(others := cells.names.get(f"{key}_no", ())) > 1:
             yield f"In {getattr(roles, key)!r}, these all count as negative: {listing(others)}."
+    for key, column in roles.splits.items():
+        alike = defaultdict(list)
+        for name in cells.names[key]:
+            alike[name.lower().rstrip(".,;:*").replace("-", " ").replace("_", " ")].append(name)
+        for names in (names for names in alike.values() if len(names) > 1):
+            yield f"In {column!r}, {listing(names)} are kept apart. If they are one, use `merge`."
     if unlabelled := cells.people[cells.unlabelled].sum():
         yield (
             f"{rows_are(unlabelled)} without an outcome. They count for independence; the "

@@ -24,7 +24,7 @@ def audit_errors(scope: Scope) -> Tables:
     whole = scope.confusion.weight.sum(axis=1)
 
     def mean(sums: Floats) -> Floats:
-        return totals(attribute.index, sums, len(whole)) / whole
+        return share(totals(attribute.index, sums, len(whole)), whole)
 
     moments = {name: mean(sums) for name, sums in cells.moments.items()}
     centred = cells.moments["prediction"] / cells.weight - moments["prediction"][attribute.index]

@@ -63,10 +63,11 @@ class AuditSet(Result, Storable):
 
     def stacked(self, name: str) -> pl.DataFrame:
         """One of the audits' tables, for all of them."""
-        return pl.concat(
+        tables: list[pl.DataFrame] = [
             getattr(audit, name).select(pl.lit(key).alias("audit"), pl.all())
             for key, audit in self.audits.items()
-        )
+        ]
+        return pl.concat(tables)
 
     @property
     def rates(self) -> pl.DataFrame:

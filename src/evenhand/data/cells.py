@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -89,7 +90,9 @@ class Cells:
         return self.changed(binary)
 
     def _take(self, chosen: Flags | Ints) -> "Cells":
-        arrays = {name: a[chosen] for name, a in vars(self).items() if isinstance(a, np.ndarray)}
+        arrays: dict[str, Any] = {
+            name: a[chosen] for name, a in vars(self).items() if isinstance(a, np.ndarray)
+        }
         codes = {name: array[chosen] for name, array in self.codes.items()}
         moments = {name: array[chosen] for name, array in self.moments.items()}
         return replace(self, **arrays, codes=codes, moments=moments)

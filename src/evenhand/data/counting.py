@@ -13,7 +13,6 @@ from evenhand.data.grouping import as_text
 from evenhand.data.limits import glance
 from evenhand.data.roles import Roles
 from evenhand.data.sources import Source, open_source
-from evenhand.errors import InputError
 
 OTHER = "other_"  # marks the second cell of a link
 
@@ -32,7 +31,10 @@ def open_columns(data: Any, roles: Roles, sheet: str | None) -> Source:
     numbers += [roles.label] if roles.prediction else []
     texts = [*roles.splits.values(), roles.label, roles.decision, roles.cluster]
     columns = list(dict.fromkeys(filter(None, [*texts, *numbers])))
-    return open_source(data, columns, numbers=list(filter(None, numbers)), sheet=sheet)
+    counts = list(filter(None, [roles.count, roles.selected_count]))
+    return open_source(
+        data, columns, numbers=list(filter(None, numbers)), counts=counts, sheet=sheet
+    )
 
 
 def count_cells(source: Source, roles: Roles, keep: tuple[float, float] | None = None) -> Counted:
@@ -61,13 +63,10 @@ def _keys(source: Source, roles: Roles) -> dict[str, nw.Expr]:
         keys["label"] = nw.col(roles.label)
     if roles.decision:
         keys["decision"] = nw.col(roles.decision)
-    schema = source.frame.collect_schema()
-    for column in filter(None, (*roles.splits.values(), roles.label, roles.decision)):
-        if schema[column].is_nested() or schema[column] == nw.Binary:
-            raise InputError(f"Column {column!r} holds {schema[column]}. Give one value a row.")
-    if roles.period and schema[roles.period] == nw.Datetime:
+    kind = roles.period and source.frame.collect_schema()[roles.period]
+    if kind == nw.Datetime:
         keys["period"] = keys["period"].dt.date()
-    elif roles.period and schema[roles.period] == nw.String:
+    elif kind == nw.String:
         # Dropping the time of day keeps the tally small.
         keys["period"] = keys["period"].str.replace_all("[T ][0-9][0-9]?:[0-9][0-9].*", "")
     return keys
@@ -124,6 +123,9 @@ def _aggregate(
                 levels["kept"] = nw.when(score.is_between(*keep)).then(score)
     grouped = frame.select(**keys, **levels, **inputs).group_by(*keys, *levels).agg(measures)
     cells = _typed(source.collect(grouped), keys)
+    if inputs.keys() - {"score"}:
+        # Fractions summed in another order differ in the last bit, and engines pick any order.
+        cells = cells.sort(*keys, *levels)
     if grid:
         return with_level_edges(cells, list(levels))
     return cells.with_columns(high="low") if roles.ranked else cells

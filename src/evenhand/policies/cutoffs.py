@@ -102,7 +102,8 @@ class _Cutoff:
         for criterion in criteria_measurable(self.sample.cells.roles.has_outcomes):
             estimates = (self._estimate(rate, len(criterion.rates)) for rate in criterion.rates)
             each = [
-                (gap_of(rates), *gap_limits(*limits.differences())) for rates, limits in estimates
+                (float(gap_of(rates)), *gap_limits(*limits.differences()))
+                for rates, limits in estimates
             ]
             row = dict(zip(tables.ESTIMATE, np.max(each, axis=0).tolist(), strict=True))
             rows.append({"criterion": criterion.name} | row)

@@ -88,7 +88,7 @@ class Fitter:
             search = PlainSearch(solver, cheapest, prices.share_price, (share, share))
             least = least_tolerance(lambda gap: bool(search.within([gap] * len(tolerances))), 0)
             plain = search.within([least or 1.0] * len(tolerances))
-        return plain and Fit(plain, solver, prices, randomised=randomised)
+        return Fit(plain, solver, prices, randomised=randomised) if plain else None
 
     def _kept(
         self,

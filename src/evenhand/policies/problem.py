@@ -109,6 +109,5 @@ class Problem:
         cells = self.sample.cells
         if cells.decision is not None:
             return cells.decision
-        return (cells.low >= np.append(self.sample.levels.low, np.inf)[self.cutoff]).astype(
-            np.int64
-        )
+        edge = float(np.append(self.sample.levels.low, np.inf)[self.cutoff])
+        return (cells.low >= edge).astype(np.int64)

@@ -83,7 +83,7 @@ class Sample:
     def pooled_above(self) -> Floats:
         """The share of everyone in each outcome at and above each level, then at none."""
         running = np.cumsum(self.levels.pooled[:2, ::-1], axis=1)[:, ::-1]
-        return np.append(running, np.zeros((2, 1)), axis=1) / running[:, 0].sum()
+        return np.append(running, np.zeros((2, 1)), axis=1) / float(running[:, 0].sum())
 
     def above(self, group: Ints, level: Ints) -> Floats:
         """The share of everyone in each outcome that a group has at and above a level."""

@@ -40,7 +40,7 @@ def log_odds(probability: Floats, clip: float) -> Floats:
 
 
 def logistic(x: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.clip(x, -700, 700)))
+    return np.asarray(1 / (1 + np.exp(-np.clip(x, -700, 700))))
 
 
 def fit_logistic(

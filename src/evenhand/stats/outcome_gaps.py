@@ -90,4 +90,4 @@ class OutcomeCurves:
         )
         seen = total > 0
         pooled = np.interp(self.score, score[seen] / total[seen], positive[seen] / total[seen])
-        return share(self.positive, self.total, 0.0) - pooled
+        return np.asarray(share(self.positive, self.total, 0.0) - pooled)

@@ -1,0 +1,52 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet
+
+.PHONY: demo test lint check install-test lowest-test peers bench
+
+demo: $(VENV)/.core
+	$(BIN)/evenhand demo
+
+test: $(VENV)/.dev
+	$(BIN)/pytest --numprocesses auto --dist loadgroup
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+check: lint test
+
+# A wheel and a git URL, each in an empty environment with no extras.
+install-test:
+	PYTHON=$(PYTHON) .ci/install-test
+
+# The whole suite, on the lowest version of each dependency that pyproject.toml allows.
+lowest-test:
+	$(PYTHON) -m venv .venv-lowest
+	.venv-lowest/bin/python .ci/lowest.py > .venv-lowest/pins.txt
+	.venv-lowest/bin/python -m pip install --quiet --editable ".[dev]" --constraint .venv-lowest/pins.txt
+	.venv-lowest/bin/pytest --numprocesses auto --dist loadgroup
+
+# These two peers need older libraries than evenhand does, so each has its own environment.
+peers: .venv-aequitas .venv-error-parity
+
+.venv-aequitas:
+	$(PYTHON) -m venv $@ && $@/bin/python -m pip install --quiet aequitas==1.1.0 "pandas<3"
+
+.venv-error-parity:
+	$(PYTHON) -m venv $@ && $@/bin/python -m pip install --quiet error-parity==0.3.12 "numpy<2"
+
+bench: $(VENV)/.dev peers
+	$(BIN)/python benchmarks/speed.py $(BENCH)
+
+$(VENV)/.core: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.core
+	$(INSTALL) --editable ".[dev]"
+	touch $@
