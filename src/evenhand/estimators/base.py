@@ -25,9 +25,11 @@ class Wrapper(MetaEstimatorMixin, ClassifierMixin, GroupEstimator):
     estimator: Any
     random_state: Any
 
-    def _read(self, X: Any, y: Any, sensitive_features: Any, sample_weight: Any) -> Sample:
+    def _read(
+        self, X: Any, y: Any, sensitive_features: Any, sample_weight: Any, ids: Any = None
+    ) -> Sample:
         check_learner(self.estimator)
-        sample = read_sample(X, y, sensitive_features, sample_weight)
+        sample = read_sample(X, y, sensitive_features, sample_weight, ids)
         validate_data(self, X, skip_check_array=True)
         self.classes_, self.groups_ = sample.classes, sample.groups
         self.seed_ = seed_from(self.random_state)

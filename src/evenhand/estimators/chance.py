@@ -12,9 +12,8 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing, indexable
 
 from evenhand.data.frames import to_series
-from evenhand.errors import InputError
-from evenhand.estimators.inputs import Sample
-from evenhand.policies.draws import decisions, id_flaws
+from evenhand.estimators.inputs import Sample, read_ids
+from evenhand.policies.draws import decisions
 from evenhand.stats.arrays import Flags, Floats, share
 
 Keys = NDArray[np.uint64]
@@ -49,19 +48,6 @@ def tie_noise(probability: Floats, sample: Sample) -> float:
     added = np.bincount(cells[drawn][first], pairs * chance * (1 - chance), len(squares))
     rate = share(np.bincount(cells, weights * probability), np.bincount(cells, weights), 0.0)
     return float(share(added, squares * rate * (1 - rate), 0.0).max())
-
-
-def read_ids(ids: Any) -> pl.Series:
-    column = to_series("ids", ids)
-    frame = nw.from_native(column.to_frame())
-    for flaw, where in id_flaws("ids", frame.schema["ids"]).items():
-        rows = frame.select(where).to_native().to_series().arg_true()
-        if len(rows):
-            raise InputError(
-                f"`ids` is {flaw} in {len(rows):,} rows, first at row {rows[0] + 1:,}. Give every "
-                "row a whole number or a text."
-            )
-    return column
 
 
 def row_keys(X: Any) -> Keys:

@@ -41,7 +41,7 @@ class Chooser:
         for rate in self.request.tolerances if self.request.mode != "best_effort" else ():
             if len(lacking := np.flatnonzero(self.pool.sizes(rate) == 0)):
                 raise RefusalError(
-                    f"The {rate.words} is undefined for {listing(self.names[at] for at in lacking)}"
+                    f"The {rate.words} is undefined for {listing(self.names[at] for at in lacking.tolist())}"
                     f": there are no {rate.among} in the rows that judge it. Gather more rows, "
                     f"leave small groups out with `min_group={int(self.rows[lacking].max()) + 1}`, "
                     "or repair for independence."

@@ -10,10 +10,9 @@ from evenhand.data.checks import choice, number, several
 from evenhand.data.origin import Origin, changed_arguments
 from evenhand.errors import InputError, listing
 from evenhand.estimators.base import check_learner, seed_from, whole_number
-from evenhand.estimators.chance import read_ids
 from evenhand.estimators.comparison import Comparison
 from evenhand.estimators.deciding import positive_matters, read_request
-from evenhand.estimators.inputs import Sample, check_paired, positive_class, read_sample
+from evenhand.estimators.inputs import Sample, positive_class, read_sample
 from evenhand.estimators.learners import check_refittable
 from evenhand.estimators.lineup import METHODS, Method, lineup
 from evenhand.estimators.splits import splits_of
@@ -52,7 +51,7 @@ def compare(
         estimator: an unfitted classifier or Pipeline that takes X as it is.
         sensitive_features: each row's group; several columns are crossed.
         sample_weight: survey weights, used in fitting and in measuring.
-        ids: what draws are keyed on. Without them, they are keyed on the features.
+        ids: who each row is. Draws are keyed on them, and a person's rows stay on one side.
         criterion: what the methods that aim at a criterion aim at. Each is fitted once for each.
         tolerance, confidence, costs, budget, positive: passed to those methods.
         min_group: groups with fewer rows count as unknown, and are left out of every gap.
@@ -75,15 +74,17 @@ def compare(
         raise InputError("`n_jobs` cannot be 0. Give 1 or more, or -1 for every core.")
     check_learner(estimator)
     check_refittable(estimator)
-    check_paired(X, ids=ids)
-    everyone, seed = read_sample(X, y, sensitive_features, sample_weight), seed_from(random_state)
+    everyone, seed = (
+        read_sample(X, y, sensitive_features, sample_weight, ids),
+        seed_from(random_state),
+    )
     index = positive_class(everyone.classes, positive, matters=positive_matters(request))
     label = everyone.classes.tolist()[index]
     sample = everyone.without_groups_under(min_group)
     # The part that a split holds out has every group, and here it is training that needs them all.
     test, train = map(sample.take, splits_of(kept, sample, seed)[0])
     criteria = list(dict.fromkeys([*MAIN_CRITERIA, *request.criteria]))
-    trial = Trial(train, test, index, None if ids is None else read_ids(ids), seed)
+    trial = Trial(train, test, index, seed)
 
     entrants = [*lineup(estimator, train, chosen, request, label, seed)]
     for name, each in (others or {}).items():

@@ -10,7 +10,7 @@ import numpy as np
 from evenhand.errors import InputError
 from evenhand.estimators.base import whole_number
 from evenhand.estimators.deciding import Decider, counting_held_out, positive_matters
-from evenhand.estimators.inputs import Sample, check_paired
+from evenhand.estimators.inputs import Sample
 from evenhand.estimators.learners import (
     check_refittable,
     fit_learner,
@@ -114,15 +114,14 @@ class ConstrainedClassifier(Decider):
         sensitive_features: Any = None,
         ids: Any = None,
     ) -> Self:
-        """Train. Pass `ids` if `predict` will have them, so that `gap_` is measured with them."""
+        """Train. Pass `ids` if `predict` will have them. Rows that share one count as one person."""
         request, most = self._request(), whole_number("max_iter", self.max_iter, 1)
-        sample = self._read(X, y, sensitive_features, sample_weight)
+        sample = self._read(X, y, sensitive_features, sample_weight, ids)
         check_refittable(self.estimator)
-        check_paired(X, ids=ids)
         self._orient(sample, matters=positive_matters(request))
         train, judged = self._parts(sample, request)
         with counting_held_out(judged, sample):
-            self._train(request, train, judged, ids, most)
+            self._train(request, train, judged, most)
         if judged is train:
             self.bound_ = math.nan
         return self
@@ -142,7 +141,7 @@ class ConstrainedClassifier(Decider):
         self._check_new(X, ids=ids)
         return self._labels(self.decision_probability(X), X, ids)
 
-    def _train(self, request: Request, train: Sample, judged: Sample, ids: Any, most: int) -> None:
+    def _train(self, request: Request, train: Sample, judged: Sample, most: int) -> None:
         places, judged = judged.places(self.min_group), judged.without_groups_under(self.min_group)
         chooser = self._chooser(request, judged)
         self.preprocessor_, learner = split_pipeline(fresh(self.estimator, self.seed_))
@@ -161,7 +160,7 @@ class ConstrainedClassifier(Decider):
         chooser.pool.extend(margin(models[0], features, self.positive_)[None])
         chooser.pool.sweep(np.ones(1))
         refit_models(programme, fit_at, most - 1)
-        self._adopt(chooser.choose(programme, blend_models), chooser, judged, ids)
+        self._adopt(chooser.choose(programme, blend_models), chooser, judged)
 
         used = np.flatnonzero(self.rule_.used)
         self.estimators_, self.n_iter_ = [models[at] for at in used], len(models)

@@ -12,7 +12,7 @@ from evenhand.criteria import CRITERIA
 from evenhand.data.checks import confidence_level, number
 from evenhand.errors import InputError, RefusalError
 from evenhand.estimators.base import Wrapper
-from evenhand.estimators.chance import decide, read_ids, tie_noise
+from evenhand.estimators.chance import decide, tie_noise
 from evenhand.estimators.choosing import Choice, Chooser
 from evenhand.estimators.inputs import Sample, check_paired, positive_class
 from evenhand.estimators.measuring import SYMMETRIC, measure
@@ -102,25 +102,23 @@ class Decider(Wrapper):
                 f"There are {groups:,} groups, and one rule can serve up to {MOST_BLIND_GROUPS}. "
                 "Merge some, or leave small ones out with `min_group`."
             )
-        cells = judged.codes % (groups + 1) * 2 + (judged.labels == self._positive)
-        pool = RulePool(cells, judged.weights, groups)
+        pool = RulePool(judged, self._positive)
         rows = np.bincount(judged.codes + 1, minlength=groups + 1)[1:]
         chooser = Chooser(pool, request, judged.groups.names, rows, self.deterministic, self.force)
         chooser.check_rates_defined()
         return chooser
 
-    def _adopt(self, choice: Choice, chooser: Chooser, judged: Sample, ids: Any) -> None:
+    def _adopt(self, choice: Choice, chooser: Chooser, judged: Sample) -> None:
         self.rule_, self.bound_ = choice.rule, choice.bound
         self.left_to_chance_ = dict(zip(chooser.names, choice.left_to_chance.tolist(), strict=True))
-        self._report(chooser.request, judged, choice.rule.probability(chooser.pool.columns), ids)
+        self._report(chooser.request, judged, choice.rule.probability(chooser.pool.columns))
 
-    def _report(self, request: Request, judged: Sample, probability: Floats, ids: Any) -> None:
+    def _report(self, request: Request, judged: Sample, probability: Floats) -> None:
         """Measure the decisions really made, in which rows that look alike may share a draw."""
-        ids = None if ids is None else read_ids(ids).gather(judged.positions)
-        decided = decide(probability, self.seed_, judged.X, ids)
+        decided = decide(probability, self.seed_, judged.X, judged.ids)
         gaps = measure(judged, self._positive, decided, request.level)
         self.gap_ = float(np.max([gaps[name].value for name in request.criteria]))
-        if ids is not None or tie_noise(probability, judged) <= _TIES_MATTER:
+        if judged.ids is not None or tie_noise(probability, judged) <= _TIES_MATTER:
             return
         self.bound_ = float(
             np.nanmax([self.bound_, *(gaps[name].high for name in request.criteria)])

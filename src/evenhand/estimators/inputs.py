@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
+import narwhals as nw
 import numpy as np
+import polars as pl
 from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 from numpy.typing import NDArray
 from scipy import sparse
@@ -18,7 +20,8 @@ from evenhand.data.frames import to_series
 from evenhand.data.grouping import value_key
 from evenhand.errors import InputError, listing
 from evenhand.estimators.membership import UNKNOWN, Groups, read_groups
-from evenhand.stats.arrays import Floats, Ints
+from evenhand.policies.draws import id_flaws
+from evenhand.stats.arrays import Flags, Floats, Ints, share, totals
 
 MOST_DENSE_CELLS = 500_000_000
 
@@ -34,6 +37,8 @@ class Sample:
     groups: Groups
     weights: Floats
     positions: Ints  # where each row stood in the caller's arrays
+    ids: pl.Series | None
+    persons: Ints | None  # codes for the ids, if some are shared by several rows
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -46,6 +51,21 @@ class Sample:
     def cells(self) -> Ints:
         """Each row's (group, label) as one index. Unknown groups come last."""
         return self.codes % (len(self.groups) + 1) * len(self.classes) + self.labels
+
+    def outcome_columns(self, positive: int) -> tuple[list[pl.Series], dict[str, Any]]:
+        """The outcomes, weights and persons for `audit` or `repair`, and the options naming them."""
+        weights = self.weights if (self.weights != 1).any() else None
+        roles = {"label": self.labels == positive, "weight": weights, "cluster": self.persons}
+        names = {role: f"_{role}" for role, values in roles.items() if values is not None}
+        return [pl.Series(name, roles[role]) for role, name in names.items()], names
+
+    def effective_sizes(self, among: Flags, index: Ints, count: int) -> Floats:
+        """How many independent rows these are worth, by index, if a person's rows act as one."""
+        index, weights = index[among], self.weights[among]
+        if self.persons is not None:
+            pairs, pair = np.unique(self.persons[among] * count + index, return_inverse=True)
+            index, weights = pairs % count, np.bincount(pair, weights)
+        return share(totals(index, weights, count) ** 2, totals(index, weights**2, count), 0.0)
 
     def places(self, min_group: float | None) -> Ints:
         """Each group's code once those under `min_group` count as unknown; then unknown's own."""
@@ -71,16 +91,26 @@ class Sample:
             codes=self.codes[rows],
             weights=self.weights[rows],
             positions=self.positions[rows],
+            ids=None if self.ids is None else self.ids.gather(rows),
+            persons=None if self.persons is None else self.persons[rows],
         )
 
 
 def read_sample(
-    X: Any, y: Any, sensitive_features: Any, sample_weight: Any, *, labelled: bool = True
+    X: Any,
+    y: Any,
+    sensitive_features: Any,
+    sample_weight: Any,
+    ids: Any = None,
+    *,
+    labelled: bool = True,
 ) -> Sample:
     """Check and pair the arguments of `fit`. A row of weight 0 is as good as absent."""
     if labelled and y is None:
         raise InputError("This requires y to be passed, but the target y is None.")
-    count = check_paired(X, y=y, sensitive_features=sensitive_features, sample_weight=sample_weight)
+    count = check_paired(
+        X, y=y, sensitive_features=sensitive_features, sample_weight=sample_weight, ids=ids
+    )
     weights = read_weights(sample_weight, count)
     values = _read_labels(y) if labelled else np.zeros(count)
     kept = np.flatnonzero(weights)
@@ -90,7 +120,10 @@ def read_sample(
     groups, codes = read_groups(sensitive_features, kept)
     (X,) = indexable(X)
     X = X if len(kept) == count else _safe_indexing(X, kept)
-    return Sample(X, labels, classes, codes, groups, weights[kept], kept)
+    ids = None if ids is None else read_ids(ids).gather(kept)
+    repeated = ids is not None and ids.n_unique() < len(ids)
+    persons = ids.rank("dense").to_numpy().astype(np.int64) if repeated else None
+    return Sample(X, labels, classes, codes, groups, weights[kept], kept, ids, persons)
 
 
 def check_paired(X: Any, **others: Any) -> int:
@@ -126,6 +159,19 @@ def read_weights(sample_weight: Any, count: int) -> Floats:
             "`sample_weight` must hold one weight a row: none negative, and not all zero."
         )
     return weights
+
+
+def read_ids(ids: Any) -> pl.Series:
+    column = to_series("ids", ids)
+    frame = nw.from_native(column.to_frame())
+    for flaw, where in id_flaws("ids", frame.schema["ids"]).items():
+        rows = frame.select(where).to_native().to_series().arg_true()
+        if len(rows):
+            raise InputError(
+                f"`ids` is {flaw} in {len(rows):,} rows, first at row {rows[0] + 1:,}. Give every "
+                "row a whole number or a text."
+            )
+    return column
 
 
 def positive_class(classes: NDArray[Any], positive: Any, *, matters: bool) -> int:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -33,19 +32,14 @@ def measure(
     """Measure every criterion. `positive` is the index of the positive class."""
     if np.count_nonzero(np.bincount(sample.codes + 1)[1:]) < 2:
         return dict.fromkeys(CRITERIA, Gap(undefined="The rows measured hold one group only."))
-    rows: dict[str, Any] = {
-        "group": sample.groups.labels(sample.codes),
-        "outcome": sample.labels == positive,
-        "decision": decided,
-        "weight": sample.weights,
-    }
+    columns, options = sample.outcome_columns(positive)
+    rows = pl.DataFrame({"group": sample.groups.labels(sample.codes), "decision": decided})
     found = audit(
-        rows,
+        rows.with_columns(columns),
         groups="group",
-        label="outcome",
         decision="decision",
-        weight="weight" if (sample.weights != 1).any() else None,
         confidence=confidence,
+        **options,
     )
     assert isinstance(found, Audit)
     lacking = found.rates.filter(

@@ -10,12 +10,13 @@ from evenhand.data.checks import number
 from evenhand.errors import InputError
 from evenhand.estimators.blind import GroupGuesser
 from evenhand.estimators.deciding import Decider, counting_held_out, positive_matters
-from evenhand.estimators.inputs import Sample, check_paired
+from evenhand.estimators.inputs import Sample
 from evenhand.estimators.learners import as_chance, chance, fit_learner, fresh, score
 from evenhand.estimators.programme import Programme
 from evenhand.estimators.scored import fitting_table, honest_scores, is_frozen, score_table
 from evenhand.estimators.search import follow_prices
 from evenhand.estimators.splits import HELD_OUT, out_of_sample, splits_of
+from evenhand.policies.policy import Policy
 from evenhand.policies.repairing import repair
 from evenhand.policies.request import Request
 from evenhand.stats.arrays import Floats
@@ -99,13 +100,12 @@ class PolicyClassifier(Decider):
         sensitive_features: Any = None,
         ids: Any = None,
     ) -> Self:
-        """Fit. Pass `ids` if `predict` will have them, so that `gap_` is measured with them."""
+        """Fit. Pass `ids` if `predict` will have them. Rows that share one count as one person."""
         request = self._request()
-        sample = self._read(X, y, sensitive_features, sample_weight)
-        check_paired(X, ids=ids)
+        sample = self._read(X, y, sensitive_features, sample_weight, ids)
         self._orient(sample, matters=positive_matters(request) or self.threshold is not None)
-        self.policy_ = None
-        (self._fit_blind if self.blind else self._fit_by_group)(sample, request, ids)
+        self.policy_: Policy | None = None
+        (self._fit_blind if self.blind else self._fit_by_group)(sample, request)
         return self
 
     def decision_probability(self, X: Any, *, sensitive_features: Any = None) -> Floats:
@@ -126,7 +126,7 @@ class PolicyClassifier(Decider):
         probability = self.decision_probability(X, sensitive_features=sensitive_features)
         return self._labels(probability, X, ids)
 
-    def _fit_by_group(self, sample: Sample, request: Request, ids: Any) -> None:
+    def _fit_by_group(self, sample: Sample, request: Request) -> None:
         self.estimator_, judged, scores = honest_scores(
             self.estimator, sample, self.cv, self.positive_, self.seed_
         )
@@ -149,10 +149,10 @@ class PolicyClassifier(Decider):
         counted = policy.groups.filter(status="compared")
         self.left_to_chance_ = dict(counted.select("group", "left_to_chance").iter_rows())
         self._report(
-            request, judged.without_groups_under(self.min_group), policy.probability(table), ids
+            request, judged.without_groups_under(self.min_group), policy.probability(table)
         )
 
-    def _fit_blind(self, sample: Sample, request: Request, ids: Any) -> None:
+    def _fit_blind(self, sample: Sample, request: Request) -> None:
         frozen, guesser = is_frozen(self.estimator), self._group_learner()
         by_outcome = any(rate.needs_outcomes for rate in request.tolerances)
         splits = splits_of(self.cv, sample, self.seed_)
@@ -179,7 +179,7 @@ class PolicyClassifier(Decider):
             chooser.pool.extend(merge @ cells)
             programme = Programme(chooser.pool, request, request.mode)
             follow_prices(programme)
-            self._adopt(chooser.choose(programme, follow_prices), chooser, judged, ids)
+            self._adopt(chooser.choose(programme, follow_prices), chooser, judged)
         self.rule_ = replace(self.rule_, blends=self.rule_.blends @ merge)
 
     def _group_learner(self) -> Any:

@@ -95,7 +95,7 @@ class Programme:
             parts = self._limits(at, selected, solution.chosen < _CONSTANTS)
             mixed = Limits(*(each @ solution.chances for each in vars(parts).values()))
             bounds.append(gap_limits(*mixed.differences())[1])
-        return np.array(bounds).clip(0, 1)
+        return np.minimum(bounds, 1.0)
 
     def _catch_up(self) -> None:
         self._batches += map(self._candidates, self.pool.batches[len(self._batches) :])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenhand.criteria import Rate
+from evenhand.estimators.inputs import Sample
 from evenhand.stats.arrays import Flags, Floats, Ints, share, totals
 
 _MOST_CUTS = 512
@@ -38,11 +39,16 @@ class RulePool:
     The extra group is the rows that no gap covers. The first rules are "no one" and "everyone".
     """
 
-    def __init__(self, cells: Ints, weights: Floats, groups: int) -> None:
-        self.cells, self.weights = cells, weights
-        self.people = totals(cells, weights, groups + 1, 2)
-        self.squares = totals(cells, weights**2, groups + 1, 2)
-        self.columns = np.empty((0, len(cells)))
+    def __init__(self, judged: Sample, positive: int) -> None:
+        groups, outcome = len(judged.groups) + 1, judged.labels == positive
+        group = judged.codes % groups
+        self.cells, self.weights = 2 * group + outcome, judged.weights
+        self.people = totals(self.cells, self.weights, groups, 2)
+        self._sizes = {
+            among: judged.effective_sizes(np.isin(outcome, among), group, groups)[:-1]
+            for among in ((0,), (1,), (0, 1))
+        }
+        self.columns = np.empty((0, len(judged)))
         self.blends = np.empty((1, 0))
         self.blend_of = np.zeros(2, dtype=np.int64)
         self.cuts = np.array([np.inf, -np.inf])
@@ -50,10 +56,7 @@ class RulePool:
 
     def sizes(self, rate: Rate) -> Floats:
         """Each group's effective number of the people that a rate is taken over."""
-        people, squares = (
-            each[:-1, rate.outcomes].sum(axis=1) for each in (self.people, self.squares)
-        )
-        return share(people**2, squares, 0.0)
+        return self._sizes[rate.outcomes]
 
     def extend(self, columns: Floats) -> None:
         """Add columns of scores for rules to read."""

@@ -12,7 +12,7 @@ from evenhand.estimators.membership import Groups
 from evenhand.estimators.splits import out_of_sample, splits_of
 from evenhand.stats.arrays import Floats, Ints
 
-SCORE, OUTCOME, WEIGHT = "score", "_outcome", "_weight"
+SCORE = "score"
 
 
 def is_frozen(learner: Any) -> bool:
@@ -52,8 +52,6 @@ def score_table(groups: Groups, codes: Ints, scores: Floats) -> pl.DataFrame:
 
 def fitting_table(judged: Sample, positive: int, scores: Floats) -> tuple[pl.DataFrame, Any]:
     """Return the table, and the options that say what its columns are."""
-    table = score_table(judged.groups, judged.codes, scores).with_columns(
-        pl.Series(OUTCOME, judged.labels == positive), pl.Series(WEIGHT, judged.weights)
-    )
-    options = {"groups": list(judged.groups.columns), "label": OUTCOME, "score": SCORE}
-    return table, options | ({"weight": WEIGHT} if (judged.weights != 1).any() else {})
+    columns, options = judged.outcome_columns(positive)
+    table = score_table(judged.groups, judged.codes, scores).with_columns(columns)
+    return table, options | {"groups": list(judged.groups.columns), "score": SCORE}

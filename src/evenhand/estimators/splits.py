@@ -31,13 +31,13 @@ def splits_of(cv: Any, sample: Sample, seed: int) -> list[Split]:
         held = np.floor((place + 1) * share) > np.floor(place * share)
         # Every group is judged, however small, so that no group is new to the rule later.
         first = np.unique(sample.codes, return_index=True)[1]
-        held[first] |= ~np.isin(sample.codes[first], sample.codes[held])
+        held |= np.isin(place, place[first[~np.isin(sample.codes[first], sample.codes[held])]])
         splits = [(rows[~held], rows[held])]
     elif hasattr(cv, "split"):
         splits = list(cv.split(sample.X, sample.y))
     else:  # these count the caller's rows, among which some may have had no weight
         given = check_cv(cv).split()
-        splits = [tuple(rows[np.isin(sample.positions, part)] for part in each) for each in given]  # type: ignore[misc]
+        splits = [tuple(rows[np.isin(sample.positions, part)] for part in each) for each in given]
     _check(splits, sample)
     return splits
 
@@ -62,9 +62,12 @@ def out_of_sample(
 
 
 def _places(sample: Sample, seed: int) -> Ints:
-    """Number the rows by group and label, at random within each, so that dealing them is fair."""
-    shuffled = np.random.default_rng(seed).permutation(len(sample))
-    return np.argsort(shuffled[np.argsort(sample.cells[shuffled], kind="stable")])
+    """Number people by group and label, at random within each, so that dealing them is fair."""
+    first = person = np.arange(len(sample))
+    if sample.persons is not None:
+        _, first, person = np.unique(sample.persons, return_index=True, return_inverse=True)
+    shuffled = np.random.default_rng(seed).permutation(len(first))
+    return np.argsort(shuffled[np.argsort(sample.cells[first[shuffled]], kind="stable")])[person]
 
 
 def _check(splits: list[Split], sample: Sample) -> None:

@@ -65,10 +65,10 @@ def compare_table(
         raise InputError("Name the column of outcomes with `label`.")
     taken = [each for each in (*roles.groups, label, weight, id, *several(ignore)) if each]
     codes = several(categorical)
-    table, paths, notes = open_table(data, required=[*taken, *codes], sheet=sheet)
+    table, paths, remarks = open_table(data, required=[*taken, *codes], sheet=sheet)
 
     outcome = _outcomes(table[label], roles, drop_unlabelled)
-    notes = list(notes)
+    notes = list(remarks)
     if dropped := int((outcome == MISSING).sum()):
         table, outcome = table.filter(outcome != MISSING), outcome[outcome != MISSING]
         notes.append(f"{dropped:,} rows with no outcome were left out.")
@@ -131,7 +131,9 @@ def _weights(column: pl.Series) -> pl.Series:
 
 
 def _features(table: pl.DataFrame, codes: Sequence[str], notes: list[str]) -> pl.DataFrame:
-    numbers, categories, useless = [], [], []
+    numbers: list[pl.Series] = []
+    categories: list[pl.Series] = []
+    useless = []
     for column in table:
         if column.dtype.is_nested() or column.dtype == pl.Binary:
             useless.append(column.name)

@@ -36,7 +36,6 @@ class Trial:
     train: Sample
     test: Sample
     positive: int
-    ids: pl.Series | None
     seed: int
 
     def attempt(self, method: Method) -> Attempt:
@@ -53,17 +52,11 @@ class Trial:
         return Attempt(method, decided, reason, time.perf_counter() - start, said)
 
     def _decide(self, estimator: Any) -> Flags:
-        test, ids = self.test, {}
-        if self.ids is not None and isinstance(estimator, Decider):
-            ids = {"ids": self.ids.gather(self.train.positions)}
-        model = fit_learner(estimator, self.train, self.seed, **ids)
-        predicted = ask(
-            model,
-            "predict",
-            test.X,
-            sensitive_features=test.groups.table(test.codes),
-            ids=None if self.ids is None else self.ids.gather(test.positions),
-        )
+        train, test = self.train, self.test
+        ids = {"ids": train.ids} if isinstance(estimator, Decider) else {}
+        model = fit_learner(estimator, train, self.seed, **ids)
+        groups = test.groups.table(test.codes)
+        predicted = ask(model, "predict", test.X, sensitive_features=groups, ids=test.ids)
         return np.asarray(np.asarray(predicted) == test.classes[self.positive])
 
 
@@ -107,7 +100,9 @@ def tabulate(
 def _overall(trial: Trial, decided: Flags, confidence: float) -> dict[str, float]:
     weights = trial.test.weights
     accuracy = np.average(decided == (trial.test.labels == trial.positive), weights=weights)
-    low, high = wilson(accuracy, weights.sum() ** 2 / (weights @ weights), critical(confidence))
+    everyone = np.zeros(len(weights), dtype=np.int64)
+    (size,) = trial.test.effective_sizes(everyone == 0, everyone, 1)
+    low, high = wilson(accuracy, size, critical(confidence))
     return {
         "accuracy": float(accuracy),
         "accuracy_low": float(low),

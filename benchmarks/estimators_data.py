@@ -1,0 +1,61 @@
+"""The tables that the estimators' benchmarks share. Only Adult ships with evenhand.
+
+The folder of the others holds acs/acs_income.parquet, law_school/law_school.csv,
+german/german.data and bank/bank-full.csv. None of the tables returned has the group as a feature.
+"""
+
+import numpy as np
+import polars as pl
+
+from evenhand.criteria import CRITERIA
+from evenhand.demos import adult
+from evenhand.estimators.encoding import encoder
+
+ACS_CODES = ["POBP", "OCCP", "RELP", "COW", "MAR"]
+
+
+def adult_part(part):
+    rows = adult(part)
+    return rows.drop("person", "fnlwgt", "high_income", "sex"), rows["high_income"], rows["sex"]
+
+
+def encoded_adult():
+    """The standard split, as (X, y, sex) for training and for testing."""
+    train, test = adult_part("train"), adult_part("test")
+    fitted = encoder().fit(train[0])
+    return [(fitted.transform(X), y.to_numpy(), sex.to_numpy()) for X, y, sex in (train, test)]
+
+
+def acs(folder):
+    rows = pl.read_parquet(folder / "acs" / "acs_income.parquet")
+    features = rows.select("SCHL", "WKHP", "AGEP", pl.col(ACS_CODES).cast(pl.String))
+    return features, rows["PINCP"], rows.select("SEX", "RAC1P")
+
+
+def law_school(folder):
+    rows = pl.read_csv(folder / "law_school" / "law_school.csv")
+    return rows.drop("race", "pass_bar"), rows["pass_bar"].cast(pl.Int8), rows["race"]
+
+
+def german(folder):
+    rows = pl.read_csv(folder / "german" / "german.data", separator=" ", has_header=False)
+    status, good = rows.to_series(8), rows.to_series(20)
+    return rows.drop(status.name, good.name), good == 1, status.is_in(["A92", "A95"]).alias("woman")
+
+
+def bank(folder):
+    rows = pl.read_csv(folder / "bank" / "bank-full.csv", separator=";")
+    return rows.drop("y", "marital"), rows["y"] == "yes", rows["marital"]
+
+
+def gap(criterion, chances, y, groups):
+    """A criterion's gap, worked out apart from evenhand's audit."""
+    gaps = []
+    for rate in CRITERIA[criterion].rates:
+        among = np.isin(y, rate.outcomes)
+        gaps.append(np.ptp([chances[among & (groups == g)].mean() for g in np.unique(groups)]))
+    return max(gaps)
+
+
+def accuracy(chances, y):
+    return 1 - np.abs(chances - y).mean()
