@@ -1,0 +1,1 @@
+"""The audit of any recommender's lists. Nothing here needs torch."""

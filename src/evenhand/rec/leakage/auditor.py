@@ -1,0 +1,179 @@
+"""Auditing the lists of any recommender."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evenhand.data.frames import to_series
+from evenhand.data.headers import folded
+from evenhand.data.storage import PathLike
+from evenhand.data.tables import Row
+from evenhand.errors import InputError, listing
+from evenhand.rec.assembly import look_up, one_row_each
+from evenhand.rec.groups import Groups, read_groups
+from evenhand.rec.leakage.attacks import Served, audit_panel, choose_panel, popular_lists
+from evenhand.rec.log import ClickLog
+from evenhand.rec.metrics import catalogue_metrics, quality_rows
+from evenhand.rec.options import MOST_K, check_confidence, check_count, check_seed
+from evenhand.rec.ragged import Indices, Ragged
+from evenhand.rec.ranking import Vectors, list_ranks
+from evenhand.rec.readers.folders import as_log
+from evenhand.rec.readers.lists import read_clicks, read_lists
+from evenhand.rec.readers.tables import Columns, read_users
+from evenhand.rec.readers.vectors import read_vectors
+from evenhand.rec.results import CATALOGUE, LISTS, POPULARITY, ListAudit
+from evenhand.rec.splits import Moment, describe_test, split_log
+
+
+def audit(
+    lists: Any,
+    log: ClickLog | PathLike,
+    *,
+    attribute: str,
+    users: Any = None,
+    vectors: Any = None,
+    unfiltered: Any = None,
+    clicks: Any = None,
+    test_from: Moment | None = None,
+    k: int = 10,
+    columns: Columns | None = None,
+    skip_unknown_items: bool = False,
+    confidence: float = 0.95,
+    seed: int = 0,
+    progress: bool = True,
+) -> ListAudit:
+    """Measure what lists reveal of an attribute, what each group is shown, and how well.
+
+    Parameters
+    ----------
+    lists
+        A table of user, item and rank (or score), from any recommender.
+    log
+        The click log, or its folder: it gives the titles, the histories and the attribute.
+    users
+        Audit only these users: ids, or a table with a user column. Give those whose attribute
+        the recommender's training never saw. The table may also supply the attribute.
+    vectors
+        A table of user and vector, to attack as well.
+    unfiltered
+        The same recommender's lists before seen items were removed, to attack as well.
+    clicks
+        A table of user and item: what was clicked after the log ends, to judge ranking quality
+        by. Without it the log's own held-out clicks are used, split at `test_from` if given.
+    """
+    check_count("k", k, MOST_K)
+    check_confidence(confidence)
+    check_seed(seed)
+    log, columns = as_log(log), columns or Columns()
+    ranked, notes = read_lists(lists, log, columns, skip_unknown_items)
+    k = min(k, int(ranked.lengths.max(initial=1)))
+    ranked = ranked.where(ranked.positions < k)
+    groups = _audited_groups(log, ranked, attribute, users, columns, notes)
+    panel = choose_panel(groups, attribute, seed)
+
+    if clicks is None:
+        known, later = _held_out_clicks(log, ranked, test_from, notes)
+    else:
+        later, more = read_clicks(clicks, log, columns, skip_unknown_items)
+        known, notes = log.clicks.lengths, notes + more
+    served = Served(k, known, ranked.take(panel.users))
+    if unfiltered is not None:
+        others, more = read_lists(unfiltered, log, columns, skip_unknown_items)
+        others, notes = others.where(others.positions < k).take(panel.users), notes + more
+        _require_everyone(others.lengths > 0, log, panel.users, "unfiltered")
+        served = replace(served, unfiltered=others)
+    if vectors is not None:
+        served = replace(served, vectors=_panel_vectors(vectors, log, panel.users, columns))
+    return audit_panel(
+        log,
+        panel,
+        served,
+        seed=seed,
+        progress=progress,
+        confidence=confidence,
+        quality=_quality(log, known, ranked, later, panel.groups, k, confidence),
+        notes=[*log.notes, *notes],
+    )
+
+
+def _audited_groups(
+    log: ClickLog, lists: Ragged, attribute: str, users: Any, columns: Columns, notes: list[str]
+) -> Groups:
+    """Return the groups of the users who can be audited, and count the others in `notes`."""
+    table, wanted = log.users, lists.lengths > 0
+    if users is not None:
+        if not isinstance(users, str | os.PathLike | Mapping) and not hasattr(users, "columns"):
+            users = {columns.user: to_series("user", list(users))}
+        named = one_row_each(read_users(users, columns), "user")
+        wanted = table["user"].is_in(named["user"].implode()).to_numpy()
+        if unserved := named.height - (wanted & (lists.lengths > 0)).sum():
+            notes.append(f"{unserved:,} of the chosen users have no list, and were left out.")
+        wanted = wanted & (lists.lengths > 0)
+        if folded(attribute) in map(folded, named.columns[1:]):
+            table = table.select("user").join(named, on="user", how="left", maintain_order="left")
+    groups = read_groups(table, attribute)
+    if unknown := (wanted & ~groups.known).sum():
+        notes.append(f"{unknown:,} users of unknown {attribute} were left out.")
+    return groups.among(wanted)
+
+
+def _held_out_clicks(
+    log: ClickLog, lists: Ragged, test_from: Moment | None, notes: list[str]
+) -> tuple[Indices, Ragged | None]:
+    """Return how many clicks the lists are taken to know, and the clicks to judge them by."""
+    split, everyone = split_log(log, test_from), np.arange(log.users.height)
+    later = log.clicks.take(everyone, split.before_test).distinct()
+    test = describe_test(split.test_from, log.dated)
+    if not later.within(lists).any():
+        notes.append(
+            f"Ranking quality was not measured: no list has any of the held-out clicks ({test}), as "
+            "happens when lists are made after them. Make the lists from earlier clicks only, or "
+            "give later clicks."
+        )
+        return log.clicks.lengths, None
+    notes.append(
+        f"Ranking quality is on {test}, and holds only if the lists were made without them."
+    )
+    return split.before_test, later
+
+
+def _panel_vectors(data: Any, log: ClickLog, users: Indices, columns: Columns) -> Vectors:
+    wanted = log.users["user"][users]
+    ids, vectors = read_vectors(data, columns.user, wanted)
+    rows = look_up(wanted, ids)
+    _require_everyone(rows.is_not_null().to_numpy(), log, users, "vectors")
+    return vectors[rows.to_numpy()]
+
+
+def _require_everyone(present: Any, log: ClickLog, users: Indices, option: str) -> None:
+    if not present.all():
+        missing: pl.Series = log.users["user"][users[~present]]
+        raise InputError(
+            f"{len(missing):,} audited users are missing from `{option}`: {listing(missing, 5)}. "
+            "Add them, or choose the others with `users`."
+        )
+
+
+def _quality(
+    log: ClickLog,
+    known: Indices,
+    lists: Ragged,
+    later: Ragged | None,
+    groups: Groups,
+    k: int,
+    confidence: float,
+) -> list[Row]:
+    if later is None or not len(users := np.flatnonzero(groups.known & (later.lengths > 0))):
+        return []
+    rankers = {LISTS: lists.take(users), POPULARITY: popular_lists(log, known, users, k)}
+    return [
+        {"task": CATALOGUE, "ranker": name, **row}
+        for name, ranked in rankers.items()
+        for row in quality_rows(
+            catalogue_metrics(list_ranks(ranked, later.take(users)), k), users, groups, confidence
+        )
+    ]

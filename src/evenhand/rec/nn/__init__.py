@@ -1,0 +1,1 @@
+"""The PyTorch network, and the losses that train it."""

@@ -1,0 +1,117 @@
+"""A model on disk: a folder of JSON and safetensors. Nothing in it is code."""
+
+import hashlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import safetensors.torch
+import torch
+
+from evenhand.data.storage import PathLike, json_text, read_document, replacing
+from evenhand.errors import InputError
+from evenhand.rec.model import Recommender
+from evenhand.rec.nn.network import Network, choose_device
+from evenhand.rec.output import CHECKPOINT, DESCRIPTION, WEIGHTS, WITHHELD
+from evenhand.rec.results import TrainingReport
+from evenhand.rec.settings import Shape
+from evenhand.rec.vocabulary import Vocabulary
+
+FORMAT, VERSION = "evenhand.recommender", 1
+
+
+def check_folder(folder: PathLike) -> None:
+    """Refuse a place where saving would fail, or would write over anything but a model."""
+    folder = Path(folder)
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. A model is a folder: choose another name.")
+    if not folder.parent.is_dir():
+        raise InputError(f"Cannot write {folder}: there is no folder {folder.parent}. Create it.")
+    if taken := [name for name in (DESCRIPTION, WEIGHTS, WITHHELD) if (folder / name).exists()]:
+        try:
+            read_document(folder / DESCRIPTION, {FORMAT: VERSION})
+        except InputError:
+            raise InputError(
+                f"{folder} has a {taken[0]} that is not part of a model that this evenhand can "
+                "read. Choose another folder."
+            ) from None
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make {folder}: {error.strerror}. Choose another.") from error
+
+
+def stored_tensors(tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    return {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+
+
+def save(model: Recommender, folder: PathLike) -> None:
+    check_folder(folder)
+    folder = Path(folder)
+    weights = safetensors.torch.save(stored_tensors(model.network.state_dict()))
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "attribute": model.attribute,
+        "seed": int(model.seed),
+        "test_from": model.test_from,
+        "shape": asdict(model.network.shape),
+        "weights_sha256": hashlib.sha256(weights).hexdigest(),
+        "report": model.report.to_dict(),
+        "withheld": model.withheld,
+        "vocabulary": asdict(model.vocabulary),
+    }
+    make_folder(folder)
+    # All three are written in full before any takes its place.
+    with (
+        replacing(folder / WITHHELD) as users_file,
+        replacing(folder / WEIGHTS) as weights_file,
+        replacing(folder / DESCRIPTION) as description_file,
+    ):
+        pl.DataFrame({"user": model.withheld}, {"user": pl.String}).write_csv(users_file)
+        weights_file.write_bytes(weights)
+        description_file.write_text(json_text(document), encoding="utf-8")
+
+
+def load(folder: PathLike, device: str = "cpu") -> Recommender:
+    """Open a saved recommender."""
+    folder, place = Path(folder), choose_device(device)
+    if not (folder / DESCRIPTION).is_file():
+        if (folder / CHECKPOINT).is_file():
+            raise InputError(f"Training of {folder} has not finished. Run it again to resume it.")
+        raise InputError(f"There is no model in {folder}. Give the folder that training saved.")
+    document = read_document(folder / DESCRIPTION, {FORMAT: VERSION})
+    try:
+        model = _restored(document, (folder / WEIGHTS).read_bytes())
+    except (OSError, LookupError, TypeError, ValueError, RuntimeError) as error:
+        reason = f"{type(error).__name__}: {str(error).splitlines()[0]}"
+        raise InputError(
+            f"The model in {folder} is damaged ({reason}). Restore it, or train it again."
+        ) from error
+    model.network.to(place)
+    return model
+
+
+def _restored(document: dict[str, Any], weights: bytes) -> Recommender:
+    if hashlib.sha256(weights).hexdigest() != document["weights_sha256"]:
+        raise ValueError(f"{WEIGHTS} is not the file that {DESCRIPTION} was saved with")
+    shape, vocabulary = Shape(**document["shape"]), Vocabulary(**document["vocabulary"])
+    sizes = len(vocabulary.words), len(vocabulary.categories), len(vocabulary.ids)
+    if sizes != (shape.words, shape.categories, shape.ids):
+        raise ValueError("the vocabulary does not fit the network")
+    with torch.random.fork_rng([]):
+        network = Network(shape)
+    network.load_state_dict(safetensors.torch.load(weights))
+    return Recommender(
+        network=network.eval(),
+        vocabulary=vocabulary,
+        attribute=document["attribute"],
+        test_from=document["test_from"],
+        withheld=tuple(document["withheld"]),
+        seed=document["seed"],
+        report=TrainingReport.from_dict(document["report"]),
+    )

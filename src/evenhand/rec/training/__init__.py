@@ -1,0 +1,1 @@
+"""Training: what is sampled, what is minimised, and the one loop that does it."""

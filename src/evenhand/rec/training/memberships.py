@@ -1,0 +1,69 @@
+"""What training knows, or estimates, of each user's group. It lives in memory only."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
+from evenhand.rec.groups import Groups
+from evenhand.rec.leakage.views import ItemDescriber
+from evenhand.rec.log import ClickLog
+from evenhand.rec.ragged import Indices, spans
+from evenhand.rec.ranking import Vectors
+from evenhand.stats.arrays import Flags
+
+FOLDS = 5
+MOST_CLICKS = 500
+MOST_TEACHERS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Memberships:
+    labels: Indices  # the groups that users gave to training, or -1
+    chances: Vectors  # (users, groups)
+    covered: Flags  # whose chances mean something
+
+    @cached_property
+    def contrasts(self) -> Vectors:
+        """Scale the chances so that a small group counts as much as a large one."""
+        shares = self.chances[self.covered].mean(0)
+        return np.asarray((self.chances - shares) / np.sqrt(shares), np.float32)
+
+
+def given_memberships(groups: Groups) -> Memberships:
+    chances = groups.codes[:, None] == np.arange(len(groups.names))
+    return Memberships(groups.codes, chances.astype(np.float32), groups.known)
+
+
+def inferred_memberships(log: ClickLog, known: Indices, groups: Groups, seed: int) -> Memberships:
+    """Estimate each user's group from their first `known` clicks.
+
+    A vector is made from a history, so it can reveal only what that history does. Users who gave
+    their group therefore get an estimate too, from a model that did not see them: their true group
+    would add noise that the encoder could fit only by memorising them.
+    """
+    describe = ItemDescriber(log.items)
+    teachers = np.random.default_rng(seed).permutation(np.flatnonzero(groups.known))
+    firsts = [teachers[groups.codes[teachers] == code][:FOLDS] for code in range(len(groups.names))]
+    teachers = np.union1d(teachers[:MOST_TEACHERS], np.concatenate(firsts))
+    features = describe(log.histories(teachers, known[teachers], MOST_CLICKS))
+    used = np.unique(features.indices)
+    features, labels = features[:, used], groups.codes[teachers]
+
+    model = LogisticRegression(C=2, max_iter=1000)
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
+    unseen = cross_val_predict(model, features, labels, cv=folds, method="decision_function")
+    unseen = unseen.reshape(len(teachers), -1)
+    # Calibrating on those guesses flattens the estimates where histories say nothing.
+    calibration = LogisticRegression(max_iter=1000).fit(unseen, labels)
+    model.fit(features, labels)
+
+    chances = np.empty((len(known), len(groups.names)), np.float32)
+    for users in spans(len(known), 10_000):
+        features = describe(log.histories(users, known[users], MOST_CLICKS))[:, used]
+        scores = model.decision_function(features).reshape(len(users), -1)
+        chances[users] = calibration.predict_proba(scores)
+    chances[teachers] = calibration.predict_proba(unseen)
+    return Memberships(groups.codes, chances, known > 0)

@@ -1,0 +1,82 @@
+"""What is settled before the first step: the groups to learn from, and the untrained network."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+import torch
+
+from evenhand.errors import RefusalError, listing
+from evenhand.rec.assembly import look_up
+from evenhand.rec.groups import Groups
+from evenhand.rec.log import ClickLog
+from evenhand.rec.nn.network import Network
+from evenhand.rec.ranking import Vectors
+from evenhand.rec.readers.vectors import read_vectors
+from evenhand.rec.settings import Shape
+from evenhand.rec.splits import Split
+from evenhand.rec.training.batches import Sampler
+from evenhand.rec.training.memberships import FOLDS
+from evenhand.rec.vocabulary import Vocabulary, flat, learn_vocabulary, title_words
+
+# Ids help when items stay on offer, as films do. News is replaced daily, and they mislead.
+LASTING_SHARE = 0.9
+
+
+def teaching_groups(groups: Groups, attribute: str) -> tuple[Groups, list[str]]:
+    """Keep the groups that have enough users to learn from, and name the others."""
+    usable = groups.of_at_least(FOLDS)
+    if len(usable.names) < 2:
+        raise RefusalError(
+            f"Keeping {attribute!r} out needs two groups with at least {FOLDS} users each, who have "
+            f"clicks and are not withheld. There are: {groups.census()}. Add users, lower "
+            "`withhold`, or use `recipe=plain`."
+        )
+    small = [name for name in groups.names if name not in usable.names]
+    note = (
+        f"Too few users to learn from, so nothing was done to hide these groups: {listing(small)}."
+    )
+    return usable, [note] if small else []
+
+
+def items_last(log: ClickLog, split: Split) -> bool:
+    """Say whether validation's clicks are of items that training will have seen clicked."""
+    clicked = log.popularity(split.trainable) > 0
+    return bool(clicked[split.validation.clicked.values].mean() >= LASTING_SHARE)
+
+
+def new_network(
+    log: ClickLog, sampler: Sampler, shape: Shape, *, ids: bool, word_vectors: Any
+) -> tuple[Vocabulary, Network]:
+    """Make a network of this width and history, for the items that `sampler` deals out."""
+    pretrained, word_table = pl.Series([], dtype=pl.String), np.zeros((0, 0), np.float32)
+    if word_vectors is not None:
+        everywhere = flat(title_words(log.items["title"])).unique()
+        pretrained, word_table = read_vectors(word_vectors, "word", everywhere)
+    known_ids = log.items["item"].filter((sampler.popularity > 0) & ids)
+    vocabulary = learn_vocabulary(log.items[sampler.met_items()], known_ids, pretrained.to_list())
+    network = Network(
+        replace(
+            shape,
+            words=len(vocabulary.words),
+            categories=len(vocabulary.categories),
+            ids=len(vocabulary.ids),
+            word_vector_width=word_table.shape[1],
+            item_vector_width=0 if log.item_vectors is None else log.item_vectors.shape[1],
+        )
+    )
+    if len(pretrained):
+        centre, scale = _centre_and_scale(word_table)
+        rows = look_up(pretrained, pl.Series(vocabulary.words)).to_numpy() + 1
+        network.items.title.pretrained[rows] = torch.tensor((word_table - centre) / scale)
+    if log.item_vectors is not None:
+        centre, scale = _centre_and_scale(log.item_vectors[~np.isnan(log.item_vectors[:, 0])])
+        network.items.centre.copy_(torch.tensor(centre))
+        network.items.scale.fill_(scale)
+    return vocabulary, network
+
+
+def _centre_and_scale(vectors: Vectors) -> tuple[Vectors, float]:
+    """Return what brings pretrained vectors to mean 0 and a typical length of 1."""
+    return vectors.mean(0), float(np.sqrt(vectors.var(0).sum())) or 1.0

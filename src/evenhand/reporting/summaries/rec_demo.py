@@ -1,0 +1,60 @@
+"""What the recommender's walk-through says."""
+
+from collections.abc import Iterator
+
+from evenhand.rec.results import BOTH, IMPRESSIONS, LISTS, VECTORS, NewsDemo, TrainingReport
+from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
+from evenhand.reporting.figures import figure, people
+from evenhand.reporting.summaries import rec_audit
+
+RECIPES = (
+    "plain has no fairness terms.",
+    "published is FairRec's loss as its paper gives it. It serves u_d, though nothing in that "
+    "loss asks u_d to rank well by itself.",
+    "robust is the default. It trains u_d to rank, penalises its dependence on gender, and ends "
+    "with linear erasure.",
+)
+
+
+def summarise(demo: NewsDemo) -> Iterator[Block]:
+    plain, robust = (_figures(demo.reports[recipe]) for recipe in ("plain", "robust"))
+    yield Paragraph(
+        f"On a simulated news log of {people(demo.users)} readers, in which topics go with gender, "
+        f"an attacker guesses gender from a plain recommender's top 10 with AUC {plain[LISTS]}, and "
+        f"from the robust recipe's with {robust[LISTS]}; chance is 0.5. The cost is in ranking "
+        f"clicks, where AUC goes from {plain['served']} to {robust['served']}."
+    )
+    yield Heading("What each recipe leaks and costs")
+    headers = ["recipe", "click AUC", "with u_b", "gender from top 10", "gender from vector"]
+    yield Table(headers, [[name, *_figures(each).values()] for name, each in demo.reports.items()])
+    yield Bullets(RECIPES)
+    yield Paragraph(
+        "Click AUC is on the last day, which training never saw. With u_b adds back the vector that "
+        "is meant to hold gender. The attackers are new, and work on readers whose gender was "
+        "withheld from training."
+    )
+    yield Heading("Readers who go against the type")
+    for (user, gender), interests in demo.interests.group_by("user", "gender", maintain_order=True):
+        clicks = ", ".join(f"{row['category']} {row['clicks']}" for row in interests.to_dicts())
+        yield Paragraph(f"Simulated reader {user}, a {gender}, has clicked: {clicks}.")
+        columns = [
+            [f"{row['category']}: {row['title']}" for row in lists.to_dicts()]
+            for lists in (demo.lists.filter(user=user, recipe=name) for name in ("plain", "robust"))
+        ]
+        yield Table(["plain", "robust"], list(zip(*columns, strict=True)), text_columns=2)
+    for recipe in ("plain", "robust"):
+        if audit := demo.reports[recipe].audit:
+            yield Heading(f"Each topic's share of the top 10: {recipe}")
+            yield from rec_audit.exposure_table(audit.exposure, 4)[:1]
+
+
+def _figures(report: TrainingReport) -> dict[str, str]:
+    evaluation, audit = report.evaluation, report.audit
+    both = (
+        evaluation.value("auc", IMPRESSIONS, BOTH) if BOTH in evaluation.quality["ranker"] else None
+    )
+    leaks = {
+        source: audit.verdict(source)["value"] if audit else None for source in (LISTS, VECTORS)
+    }
+    values = {"served": evaluation.value("auc", IMPRESSIONS), BOTH: both, **leaks}
+    return {name: figure(value) for name, value in values.items()}
