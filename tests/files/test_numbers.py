@@ -93,5 +93,8 @@ def test_formatted_numbers_read_back(cents, marks):
 
 def test_only_a_wholly_numeric_column_becomes_numbers():
     assert numbers_if_all(pl.Series(["1,5", "?", None])).to_list() == [1.5, None, None]
+    assert numbers_if_all(pl.Series(["310", "1.250", "0.5"])).to_list() == [310, 1.25, 0.5]
+    with pytest.raises(InputError, match="row 2 is ambiguous"):
+        numbers_if_all(pl.Series(["310", "1.250"]))
     for cells in (["1", "x"], ["1,234", "x"], ["NA", "None"]):
         assert numbers_if_all(pl.Series(cells)).to_list() == cells

@@ -59,7 +59,9 @@ def numbers_if_all(cells: pl.Series) -> pl.Series:
         readable = pl.any_horizontal("point", "comma", "missing").all()
         if not all(_spellings(part).select(readable).item() for part in (cells.head(50), cells)):
             return cells
-    values = parse_numbers(cells, place=lambda row: f"row {row + 1:,}").fill_nan(None)
+    # Beside `310`, the point in `1.250` may well separate thousands.
+    marks = frozenset(".," if cells.str.contains(r"^\s*-?[0-9]{2,3}\s*$").any() else "")
+    values = parse_numbers(cells, marks, lambda row: f"row {row + 1:,}").fill_nan(None)
     return cells if values.is_infinite().any() or values.null_count() == len(values) else values
 
 
