@@ -20,11 +20,11 @@ from evenhand.estimators.encoding import encoder
 
 LEARNERS = {
     "logistic": LogisticRegression(max_iter=1000),
-    "LightGBM": LGBMClassifier(n_estimators=30, learning_rate=0.25, verbose=-1),
+    "LightGBM": LGBMClassifier(n_estimators=20, learning_rate=0.3, verbose=-1),
 }
 CASES = {
     "sex": ("logistic", "sex", "independence", 20_000, 0.04),
-    "trees": ("LightGBM", "sex", "separation", 60_000, 0.04),
+    "trees": ("LightGBM", "race 2", "separation", 60_000, 0.06),
     "race": ("logistic", "race 4", "independence", 60_000, 0.08),
 }
 
@@ -40,7 +40,7 @@ def population(folder):
             "LightGBM": features.cast(int).to_numpy(order="c").astype(np.float32),
         },
         y.to_numpy(),
-        {"sex": groups["SEX"].to_numpy(), "race 4": np.where(np.isin(race, largest), race, -1)},
+        {"sex": groups["SEX"].to_numpy(), "race 2": race == largest[-1], "race 4": np.where(np.isin(race, largest), race, -1)},
     )
 
 

@@ -57,10 +57,13 @@ def refit_models(
     """
     pool, solution = programme.pool, programme.solve()
     prices, reach, idle = programme.plain_prices, _FIRST_REACH, 0
+    free = _free_prices(programme)
+    # With one price, blends of two models cover the rest of the way. With more, they fall short.
+    settled = _SETTLED if free == 1 else _SETTLED / 2
     for turn in range(most):
         step = solution.prices - prices
         distance = np.sqrt(np.average(step**2, weights=pool.people))
-        if distance < (_SETTLED if turn else 1e-9) or idle > 1 + _free_prices(programme) // 2:
+        if distance < (settled if turn else 1e-9) or idle > 1 + free // 2:
             break
         # Early prices overshoot, since only a lottery can meet the gap yet.
         prices, reach = prices + step * min(1, reach / distance), reach * _WIDENING
