@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from evenhand.errors import InputError, suggestion
 
@@ -10,7 +11,7 @@ TP, FP, FN, TN = (1, 1), (0, 1), (1, 0), (0, 0)
 _EVERYONE = (TP, FP, FN, TN)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rate:
     """Among the people in the `given` cells, the share who are in the `counted` ones."""
 
@@ -20,18 +21,18 @@ class Rate:
     given: tuple[Cell, ...]
     among: str
 
-    @property
+    @cached_property
     def outcomes(self) -> tuple[int, ...]:
         """The outcomes of the people whom the rate is taken over."""
         return tuple(sorted({outcome for outcome, _ in self.given}))
 
-    @property
+    @cached_property
     def is_linear(self) -> bool:
         """Whether it is the mean decision over a set of people that no rule can change."""
         fixed = len(self.given) == 2 * len(self.outcomes)
         return fixed and set(self.counted) == {(outcome, 1) for outcome in self.outcomes}
 
-    @property
+    @cached_property
     def needs_outcomes(self) -> bool:
         return not (self.is_linear and len(self.outcomes) == 2)
 
@@ -51,7 +52,7 @@ RATES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Criterion:
     """A criterion holds when each of its rates is the same in every group."""
 
@@ -59,15 +60,15 @@ class Criterion:
     rates: tuple[Rate, ...]
     meaning: str
 
-    @property
+    @cached_property
     def words(self) -> str:
         return self.name.replace("_", " ")
 
-    @property
+    @cached_property
     def is_linear(self) -> bool:
         return all(rate.is_linear for rate in self.rates)
 
-    @property
+    @cached_property
     def needs_outcomes(self) -> bool:
         return any(rate.needs_outcomes for rate in self.rates)
 

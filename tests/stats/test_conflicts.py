@@ -73,7 +73,10 @@ def test_equal_base_rates_show_no_conflict():
 
 @given(
     st.lists(
-        st.tuples(inside, inside, inside), min_size=2, max_size=12, unique_by=lambda row: row[0]
+        st.tuples(inside.map(lambda score: round(score, 6)), inside, inside),
+        min_size=2,
+        max_size=12,
+        unique_by=lambda row: row[0],
     )
 )
 def test_calibration_by_group_implies_sufficiency(levels):

@@ -1,45 +1,42 @@
-"""Whether base rates differ, and what meeting one criterion would then force on another."""
+"""What meeting one criterion would force on another, given the groups' base rates."""
+
+import math
 
 import numpy as np
 
-from evenhand.auditing.decisions import rate_gap, rate_rows
-from evenhand.auditing.scope import Scope, Tables
-from evenhand.criteria import RATES
+from evenhand.auditing.gaps import Gap
+from evenhand.auditing.scope import Scope
 from evenhand.data.answers import NO, YES
+from evenhand.data.tables import Row
 from evenhand.stats import conflicts
 from evenhand.stats.arrays import Floats, share
-from evenhand.stats.intervals import Limits, critical, wilson
+from evenhand.stats.intervals import critical
 
 _DIFFER = "base rates differ"
 _INFORMATIVE = f"{_DIFFER}, and the model says something about the outcome"
 _IMPERFECT = f"{_DIFFER}, and the model is neither always right nor always wrong"
 
 
-def audit_base_rates(scope: Scope) -> Tables:
-    rate = RATES["base_rate"]
-    estimates = scope.confusion.estimate([rate])
-    gap = rate_gap(scope, rate, estimates, estimates.limits(scope.z()), 0)
-    tables: Tables = {"base_rate_gaps": [gap.row(scope)]}
-    if scope.cells.decision is None:
-        tables["rates"] = rate_rows(scope, [rate], estimates)
-    base_rates = estimates.value[0, scope.compared]
-    fpr, tpr = pooled = _pooled_rates(scope)
-    if np.isnan([gap.value, fpr, tpr]).any():
-        return tables
-
-    base_rates = base_rates[~np.isnan(base_rates)]
-    sizes = np.array([scope.confusion.least_sizes([each]).sum() for each in (NO, YES)])
-    limits = Limits.around(pooled, *wilson(pooled, sizes, critical(scope.standard.confidence)))
-    differ = gap.low > 0
-    informative = differ and bool(limits.differences()[0].max() > 0)
+def conflict_rows(scope: Scope, base_rates: Floats, gap: Gap) -> list[Row]:
+    """`gap` is the gap in these base rates."""
+    fpr, tpr = _pooled_rates(scope).tolist()
+    if math.isnan(gap.value + fpr + tpr):
+        return []
+    base_rates, differ = base_rates[~np.isnan(base_rates)], gap.low > 0
+    sizes = (scope.confusion.least_sizes([each]).sum() for each in (NO, YES))
+    noise = sum(
+        (r * n + 1) * ((1 - r) * n + 1) / (n + 2) ** 3
+        for r, n in zip((fpr, tpr), sizes, strict=True)
+    )
+    informative = differ and abs(tpr - fpr) > critical(scope.standard.confidence) * math.sqrt(noise)
     imperfect = differ and abs(tpr - fpr) < 1
     forced = conflicts.under_separation(base_rates, tpr, fpr)
     spread = {name: float(np.ptp(values)) for name, values in forced.items()}
-    tables["conflicts"] = scope.rows(
+    return scope.rows(
         met=["separation", "separation", "independence", "independence"],
         broken=["independence", "sufficiency", "separation", "sufficiency"],
         premise=[_INFORMATIVE, _IMPERFECT, _INFORMATIVE, _DIFFER],
-        established=[informative, bool(imperfect), informative, differ],
+        established=[informative, imperfect, informative, differ],
         forced_gap=[
             spread["selection_rate"],
             float(np.fmax(spread["ppv"], spread["npv"])),
@@ -49,7 +46,6 @@ def audit_base_rates(scope: Scope) -> Tables:
         tpr=tpr,
         fpr=fpr,
     )
-    return tables
 
 
 def _pooled_rates(scope: Scope) -> Floats:

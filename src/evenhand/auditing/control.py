@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evenhand.auditing.gaps import gap_between
+from evenhand.auditing.gaps import Quantity, gaps_between
 from evenhand.auditing.scope import Scope, Tables
 from evenhand.criteria import RATES, Rate
 from evenhand.data.cells import UNKNOWN
@@ -99,7 +99,10 @@ class _Stratified:
         shared = (self.weight > 0).all(axis=0)
         value, variance = self._standardised(scope.compared, shared)
         margin = scope.z() * np.sqrt(variance)
-        gap = gap_between(scope, rate.name, rate.words, value, Limits(value, value, margin, margin))
+        quantity = Quantity(rate.name, rate.words, "stratum that all groups share")
+        [gap] = gaps_between(
+            scope, [quantity], value[None], Limits(value, value, margin, margin)[None]
+        )
         extra = {
             "crude": float(np.ptp(self.overall.value[0, scope.compared])),
             "covered": float(share(self.weight[:, shared].sum(), self.weight.sum())),

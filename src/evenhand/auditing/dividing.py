@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evenhand.auditing.decisions import rate_rows
+from evenhand.auditing.rates import rate_rows
 from evenhand.auditing.scope import Scope
 from evenhand.auditing.standard import Standard
 from evenhand.criteria import RATES

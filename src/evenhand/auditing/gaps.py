@@ -1,20 +1,27 @@
-"""A measured gap, and the rows that gaps give: each with its verdict and the reason for it."""
+"""A gap between groups, as measured."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.auditing.scope import Scope, Tables
-from evenhand.auditing.standard import judge_ratio, worst
-from evenhand.criteria import Criterion
+from evenhand.auditing.scope import Scope
 from evenhand.data.tables import Row
 from evenhand.errors import listing
-from evenhand.stats.arrays import Flags, Floats, roughly, share
+from evenhand.stats.arrays import Flags, Floats, share
 from evenhand.stats.intervals import Limits, gap_limits
 
-_MOST_GROWTH = 1000  # past this many times the rows, advice to gather more is no use
+_MOST_PAIRS = 1_000_000  # worked on at once
+
+
+class Quantity(NamedTuple):
+    """What a gap is in, and what a group has to have for it to be defined."""
+
+    metric: str
+    words: str
+    needs: str = "value"
 
 
 @dataclass(frozen=True)
@@ -69,42 +76,56 @@ class Ratios:
     against: tuple[Floats, Floats]
 
 
-def gap_between(
-    scope: Scope, metric: str, words: str, values: Floats, limits: Limits, lacking: str = "value"
-) -> Gap:
-    """The gap in a quantity that has one value, with limits, for each compared group."""
-    low, high = limits.differences()
-    defined, reference = ~np.isnan(values), scope.reference
-    blank = np.where(defined & defined[reference], 0, np.nan)
-    against = np.array(
-        [
-            values - values[reference],
-            low[:, reference] + blank,
-            high[:, reference] + blank,
-            share(values, values[reference]),
-        ]
+def gaps_between(
+    scope: Scope, quantities: Sequence[Quantity], values: Floats, limits: Limits
+) -> list[Gap]:
+    """The gaps in quantities whose values and limits are shaped (quantities, compared groups)."""
+    if len(quantities) > 1 and values.size * values.shape[1] > _MOST_PAIRS:
+        apart = (([each], values[[at]], limits[[at]]) for at, each in enumerate(quantities))
+        return [gaps_between(scope, *each)[0] for each in apart]
+    low = limits.differences()[0]
+    undefined, reference = np.isnan(values), scope.reference
+    low[undefined[:, :, None] | undefined[:, None]] = np.nan
+    high = -low.swapaxes(1, 2)
+    theirs = values[:, reference, None]
+    against = np.stack(
+        [values - theirs, low[..., reference], high[..., reference], share(values, theirs)], 1
     )
-    places = np.flatnonzero(defined)
-    undefined = lacks(scope, ~defined, lacking, words)
-    if len(places) < 2:
-        return Gap.unmeasured(metric, words, against, undefined)
-    least, most = gap_limits(*(each[places][:, places] for each in (low, high)))
-    order = places[np.argsort(values[places], kind="stable")]
-    bottom, top = limits.bottom[places], limits.top[places]
-    open_ended = bool((top > bottom).any())
-    return Gap(
-        metric,
-        words,
-        float(values[order[-1]] - values[order[0]]),
-        least,
-        most if not undefined else math.nan,
-        int(order[-1]),
-        int(order[0]),
-        int(places[np.argmax((limits.down + limits.up)[places])]),
-        against,
-        undefined,
-        gap_limits(bottom[:, None] - top, top[:, None] - bottom) if open_ended else None,
-    )
+    low[:, np.eye(values.shape[1], dtype=bool)] = np.nan
+    pairs = low.reshape(len(values), -1)
+    least, most = np.fmax.reduce(pairs, axis=1).tolist(), (-np.fmin.reduce(pairs, axis=1)).tolist()
+    order = values.argsort(kind="stable").tolist()  # the undefined come last
+    limiting = np.where(undefined, 0, limits.down + limits.up).argmax(axis=1).tolist()
+    open_ended = (limits.top > limits.bottom).any(axis=1).tolist()
+
+    gaps = []
+    for at, lacking in enumerate(undefined.sum(axis=1).tolist()):
+        metric, words, needs = quantities[at]
+        why = lacks(scope, undefined[at], needs, words) if lacking else ""
+        if math.isnan(least[at]):
+            gaps.append(Gap.unmeasured(metric, words, against[at], why))
+            continue
+        lowest, highest, unsettled = order[at][0], order[at][-1 - lacking], None
+        if open_ended[at]:
+            ends = limits[at][~undefined[at]]
+            unsettled = gap_limits(ends.bottom[:, None] - ends.top, ends.top[:, None] - ends.bottom)
+        value = float(values[at, highest] - values[at, lowest])
+        interval = max(least[at], 0.0), math.nan if lacking else most[at]
+        gaps.append(
+            Gap(
+                metric,
+                words,
+                value,
+                *interval,
+                highest,
+                lowest,
+                limiting[at],
+                against[at],
+                why,
+                unsettled,
+            )
+        )
+    return gaps
 
 
 def signed_limits(value: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
@@ -119,115 +140,3 @@ def lacks(scope: Scope, groups: Flags, what: str, words: str) -> str:
         return ""
     verb, whose = ("has", "its") if len(names) == 1 else ("have", "their")
     return f"{listing(names, 3)} {verb} no {what}, so {whose} {words} is undefined."
-
-
-def judged(
-    scope: Scope, measured: Mapping[Criterion, Sequence[Gap]], ratios: Ratios | None = None
-) -> Tables:
-    """The gaps, each group against the reference, and a verdict for each criterion."""
-    tables: Tables = {"gaps": [], "comparisons": [], "verdicts": []}
-    for criterion, gaps in measured.items():
-        own = ratios if criterion.name == "independence" and scope.standard.least_ratio else None
-        named = {"criterion": criterion.name}
-        for gap in gaps:
-            tables["gaps"].append(gap.row(scope) | named)
-            tables["comparisons"] += (row | named for row in _comparisons(scope, gap, own))
-        tables["verdicts"].append(verdict_row(scope, gaps, own) | named)
-    return tables
-
-
-def verdict_row(scope: Scope, gaps: Sequence[Gap], ratios: Ratios | None = None) -> Row:
-    # The reason is about the gap that decides the verdict, or that would be the last to.
-    tolerance = scope.standard.tolerance
-    ranked = sorted(
-        gaps,
-        key=lambda gap: (gap.value > tolerance, max(gap.low, tolerance), gap.high),
-        reverse=True,
-    )
-    findings = [_finding(scope, gap) for gap in ranked]
-    if ratios and scope.standard.least_ratio:
-        findings.append(_ratio_finding(scope, ratios, scope.standard.least_ratio))
-    verdict = worst(*(found for found, _ in findings))
-    return {
-        "attribute": scope.attribute.name,
-        "verdict": verdict,
-        "reason": next(reason for found, reason in findings if found == verdict),
-        "value": float(np.fmax.reduce([gap.value for gap in gaps])),
-        "low": float(np.fmax.reduce([gap.low for gap in gaps])),
-        "high": float(np.max([gap.high for gap in gaps])),
-    }
-
-
-def _comparisons(scope: Scope, gap: Gap, ratios: Ratios | None) -> list[Row]:
-    value, low, high, ratio = gap.against
-    verdicts = list(map(scope.standard.judge_difference, low.tolist(), high.tolist()))
-    if ratios and (least := scope.standard.least_ratio):
-        by_ratio = (judge_ratio(*each, least) for each in zip(*ratios.against, strict=True))
-        verdicts = list(map(worst, verdicts, by_ratio))
-    rows = scope.rows(
-        group=scope.names,
-        reference=scope.names[scope.reference],
-        metric=gap.metric,
-        value=value,
-        low=low,
-        high=high,
-        ratio=ratio,
-        differs=(low > 0) | (high < 0),
-        verdict=verdicts,
-    )
-    del rows[scope.reference]
-    return rows
-
-
-def _finding(scope: Scope, gap: Gap) -> tuple[str, str]:
-    tolerance = scope.standard.tolerance
-    verdict = scope.standard.judge(gap.low, gap.high)
-    if verdict == "undefined":
-        return verdict, gap.undefined
-    if verdict == "within":
-        return verdict, f"The gap in {gap.words} is at most {gap.high:.3f}, within {tolerance:g}."
-    if verdict == "exceeds":
-        return verdict, (
-            f"The {gap.words} is {gap.value:.3f} higher for {scope.names[gap.highest]!r} than for "
-            f"{scope.names[gap.lowest]!r}; the gap is at least {gap.low:.3f}, over the tolerance "
-            f"of {tolerance:g}."
-        )
-    spans = f"The gap in {gap.words} could be anywhere from {gap.low:.3f} to {gap.high:.3f}."
-    if gap.unsettled and gap.unsettled[0] <= tolerance < gap.unsettled[1]:
-        return verdict, (
-            f"{spans} Outcomes are missing, and could fall either way; more rows of the same kind "
-            "will not settle it."
-        )
-    margin, distance = max(gap.high - gap.value, gap.value - gap.low), abs(gap.value - tolerance)
-    if gap.low == 0:
-        # The gap may be all noise, and then it is the tolerance that has to be resolved.
-        distance = min(distance, tolerance) or distance
-    return verdict, f"{spans} {_advice(scope, gap.limiting, margin, distance)}"
-
-
-def _ratio_finding(scope: Scope, ratios: Ratios, least: float) -> tuple[str, str]:
-    if math.isnan(ratios.value):
-        return "undefined", "No one has the favourable decision, so impact ratios are undefined."
-    verdict = judge_ratio(ratios.low, ratios.high, least)
-    found = (
-        f"{scope.names[ratios.lowest]!r} gets the favourable decision {ratios.value:.2f} times as "
-        f"often as {scope.names[ratios.highest]!r} ({ratios.low:.2f} to {ratios.high:.2f}), "
-        f"against a least ratio of {least:g}."
-    )
-    if verdict != "undecided":
-        return verdict, found
-    margin = ratios.value - ratios.low if ratios.value >= least else ratios.high - ratios.value
-    return verdict, f"{found} {_advice(scope, ratios.limiting, margin, ratios.value - least)}"
-
-
-def _advice(scope: Scope, limiting: int, margin: float, distance: float) -> str:
-    """Margins shrink with the square root of the rows."""
-    people = scope.attribute.people[scope.compared[limiting]]
-    growth = max(float(share(margin, abs(distance), np.inf)) ** 2, 1.1)
-    named = f"The limiting group is {scope.names[limiting]!r}, with {people:,.0f} rows;"
-    if growth > _MOST_GROWTH:
-        return f"{named} so near the limit, it would need over {roughly(people * _MOST_GROWTH):,}."
-    return (
-        f"{named} about {roughly(people * growth):,} would settle it, if the others grow in step "
-        "and the rates hold."
-    )

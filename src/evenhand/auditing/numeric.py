@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evenhand.auditing.gaps import gap_between
+from evenhand.auditing.gaps import Quantity, gaps_between
 from evenhand.auditing.scope import Scope, Tables
 from evenhand.data.answers import NO
 from evenhand.stats.arrays import Floats, share, totals
@@ -62,8 +62,7 @@ def audit_errors(scope: Scope) -> Tables:
         )
         _, low, high = limits(metric, pair_count(len(scope.compared)))[:, scope.compared]
         value = np.where(np.isnan(low), np.nan, value[scope.compared])
-        gap = gap_between(
-            scope, metric, ERROR_WORDS[metric], value, Limits.around(value, low, high)
-        )
+        quantity, around = Quantity(metric, ERROR_WORDS[metric]), Limits.around(value, low, high)
+        [gap] = gaps_between(scope, [quantity], value[None], around[None])
         tables["error_gaps"].append(gap.row(scope))
     return tables

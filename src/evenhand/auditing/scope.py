@@ -67,7 +67,10 @@ class Scope:
 
     def rows_by_group(self, groups: list[str] | None = None, **columns: Any) -> list[Row]:
         """Rows from arrays that broadcast to the shape (groups, anything)."""
-        names = np.array(groups or self.attribute.names, dtype=object)[:, None]
-        arrays = np.broadcast_arrays(names, *columns.values())
-        flat = zip(["group", *columns], arrays, strict=True)
-        return self.rows(**{name: array.ravel() for name, array in flat})
+        arrays = {
+            "group": np.array(groups or self.attribute.names, dtype=object)[:, None],
+            **columns,
+        }
+        shape = np.broadcast(*arrays.values()).shape
+        flat = {name: np.full(shape, array).ravel() for name, array in arrays.items()}
+        return self.rows(**flat)

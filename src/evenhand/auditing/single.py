@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 
 from evenhand.auditing.calibration import Calibration
-from evenhand.auditing.conflicts import audit_base_rates
 from evenhand.auditing.control import audit_within_strata
-from evenhand.auditing.decisions import audit_decisions
 from evenhand.auditing.distributions import distribution_gaps
-from evenhand.auditing.gaps import judged, verdict_row
 from evenhand.auditing.notes import favourable_decision, left_out_notes
 from evenhand.auditing.numeric import audit_errors
 from evenhand.auditing.ranking import auc_rows, distribution_rows, roc_rows
+from evenhand.auditing.rates import audit_rates
 from evenhand.auditing.result import Audit
 from evenhand.auditing.scope import Scope, Tables
 from evenhand.auditing.standard import Standard
+from evenhand.auditing.verdicts import judged, verdict_row
 from evenhand.criteria import CRITERIA
 from evenhand.data.attributes import attribute_of
 from evenhand.data.cells import Cells
@@ -87,13 +86,11 @@ def _audit_attribute(scope: Scope) -> Tables:
         tables |= calibration.tables()
         tables["score_sufficiency"] = [verdict_row(scope, gaps)]
         tables["roc"], tables["auc"] = roc_rows(scope, strata.firsts), auc_rows(scope)
-    if scope.cells.decision is not None:
-        tables |= audit_decisions(scope)
-    else:
+    if scope.cells.decision is not None or roles.has_outcomes:
+        tables |= audit_rates(scope)
+    if scope.cells.decision is None:
         measured = {**distribution_gaps(scope), **sufficiency}
         tables |= judged(scope, {c: measured[c] for c in CRITERIA.values() if c in measured})
-    if roles.has_outcomes:
-        tables |= audit_base_rates(scope)
     if roles.prediction:
         tables |= audit_errors(scope)
     if roles.control:
@@ -127,6 +124,8 @@ def _changed_by_leaving_out(scope: Scope, found: Tables) -> Iterator[str]:
 
 
 def _direction_note(tables: Tables) -> Iterator[str]:
+    if not tables["auc"]:
+        return
     aucs = np.array([row["value"] for row in tables["auc"]])
     if (known := ~np.isnan(aucs)).any():
         people = np.array([row["people"] for row in tables["groups"]])

@@ -16,18 +16,18 @@ INTERRUPTED = 130
 BROKEN_PIPE = 141
 
 # Each is the function or App named `command` in the module of its name, imported when called.
-COMMANDS = (
-    "demo",
-    "audit",
-    "repair",
-    "calibrate",
-    "frontier",
-    "apply",
-    "export",
-    "tally",
-    "compare",
-    "rec",
-)
+COMMANDS = {
+    "demo": "Audit and repair a model on the UCI Adult data.",
+    "audit": "Measure independence, separation and sufficiency.",
+    "repair": "Find the cheapest thresholds that meet a criterion.",
+    "calibrate": "Make a score mean the same in every group.",
+    "frontier": "Show what each tolerance, or each single cut-off, costs.",
+    "apply": "Add a policy's or a calibrator's columns to a table.",
+    "export": "Write a policy or a calibrator as SQL.",
+    "tally": "Count a batch once, to audit or repair later.",
+    "compare": "Train with each method of repair, and compare them.",
+    "rec": "Train, serve and audit a recommender.",
+}
 
 app = App(
     name="evenhand",
@@ -36,8 +36,8 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for position, name in enumerate(COMMANDS):
-    app.command(f"evenhand.cli.{name}:command", name=name, sort_key=position)
+for position, (name, summary) in enumerate(COMMANDS.items()):
+    app.command(f"evenhand.cli.{name}:command", name=name, help=summary, sort_key=position)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

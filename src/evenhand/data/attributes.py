@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,15 +27,15 @@ class Attribute:
     people: Floats
     compared: Flags
 
-    @property
+    @cached_property
     def name(self) -> str:
         return joined(self.columns)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [group.name for group in self.groups]
 
-    @property
+    @cached_property
     def statuses(self) -> list[str]:
         return [
             "compared" if compared else "small" if group.keys else "unknown"

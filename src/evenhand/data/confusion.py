@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
@@ -36,10 +36,16 @@ class Estimates:
 
     def limits(self, z: float | Floats, *, corrected: bool = True) -> Limits:
         """Wilson limits that hold however the missing outcomes fall."""
-        known = np.nan_to_num(self.possible)
+        known = np.fmax(self.possible, 0)
         low, high = wilson(known, self.sizes, z, corrected=corrected)
+        if len(known) == 1:
+            return Limits.around(known[0], low[0], high[0])
         bottom, top = known.min(axis=0), known.max(axis=0)
         return Limits(bottom, top, bottom - low.min(axis=0), high.max(axis=0) - top)
+
+    def of(self, rates: Sequence[int], groups: Ints) -> "Estimates":
+        """These rates, by their places, for these groups."""
+        return Estimates(*(each.take(rates, -2).take(groups, -1) for each in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,7 @@ class Confusion:
         products = totals(place, one.weight * (group == other_group), groups, SLOTS, SLOTS)
         return cls(people, weight, weight2, products, True)
 
-    @property
+    @cached_property
     def unlabelled(self) -> Floats:
         """How many in each group have no outcome."""
         return np.asarray(self.people[:, 2 * MISSING :].sum(axis=1))
@@ -92,9 +98,9 @@ class Confusion:
         return share((self.weight @ given) ** 2, given @ self.products @ given, 0.0)
 
     def _sizes(self, counted: Floats, given: Floats, value: Floats, whole: Floats) -> Floats:
-        by_rows = share(whole**2, given @ self.weight2.T, 0.0)
-        if not self.clustered and np.array_equal(self.weight, self.weight2):
+        if not self.clustered and (self.weight == self.weight2).all():
             return whole
+        by_rows = share(whole**2, given @ self.weight2.T, 0.0)
         rate = np.nan_to_num(value)
         residual = counted[..., None, :] - rate[..., None] * given[..., None, :]
         spread = np.einsum("srgi,gij,srgj->srg", residual, self.products, residual)

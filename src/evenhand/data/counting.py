@@ -54,7 +54,7 @@ def count_cells(source: Source, roles: Roles, keep: tuple[float, float] | None =
     if flawed is not None:
         cells = cells.filter(~flawed)
     links = _links(source, roles, keys) if roles.cluster else None
-    return Counted(cells.drop("flaw", strict=False), links, exact, dropped)
+    return Counted(cells.drop("flaw") if "flaw" in keys else cells, links, exact, dropped)
 
 
 def _keys(source: Source, roles: Roles) -> dict[str, nw.Expr]:

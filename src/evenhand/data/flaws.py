@@ -10,7 +10,7 @@ import narwhals as nw
 import polars as pl
 
 from evenhand.data.answers import is_missing
-from evenhand.data.grouping import NOT_A_NUMBER
+from evenhand.data.grouping import NOT_A_NUMBER, distinct_values
 from evenhand.data.roles import Roles
 from evenhand.data.sources import Source
 from evenhand.errors import InputError
@@ -77,7 +77,9 @@ def find_flaws(cells: pl.DataFrame, roles: Roles, source: Source) -> pl.Series |
             flaws += (flaw for flaw in _number_flaws(column) if flaw.kind == _INVALID)
             invalid.append(cells[name] == str(NOT_A_NUMBER))
     if roles.decision:
-        blanks = [each for each in cells["decision"].unique() if is_missing(each, roles.selected)]
+        blanks = [
+            each for each in distinct_values(cells["decision"]) if is_missing(each, roles.selected)
+        ]
         if blanks:
             text = nw.col(roles.decision).cast(nw.String)
             where = text.is_null() | text.is_in([*filter(None, blanks), "", "NaN", "nan"])

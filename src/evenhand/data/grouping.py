@@ -1,6 +1,7 @@
 """Which group a row is in, whatever container or spelling it came in."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +9,10 @@ from itertools import pairwise
 from typing import Any
 
 import narwhals as nw
+import numpy as np
 import polars as pl
+
+from evenhand.stats.arrays import Ints
 
 UNKNOWN_VALUES = ("?", "unknown")
 NOT_A_NUMBER = -1  # the bin of a cell that holds other text
@@ -16,14 +20,18 @@ NOT_A_NUMBER = -1  # the bin of a cell that holds other text
 # 1.0 is how the code 1 looks once a missing value has turned its column into floats.
 WHOLE_NUMBER = re.compile(r"^(-?[0-9]+)(?:\.0+|,0)$")
 
+_FEW = 2_000  # for fewer cells, Python is done before a Polars query has started
+
 Keys = tuple[str, ...]
 
 
 def spelling(value: object) -> str:
-    """A value as it is shown: trimmed text, empty when missing."""
+    """A value as it is shown: single spaces and composed accents; empty when missing."""
     if value is None or value != value:
         return ""
-    return WHOLE_NUMBER.sub(r"\1", str(value).strip())
+    # policies/sql/cells.py does the same in SQL.
+    text = unicodedata.normalize("NFC", " ".join(str(value).split()))
+    return whole[1] if (whole := WHOLE_NUMBER.match(text)) else text
 
 
 def value_key(value: object) -> str:
@@ -34,6 +42,19 @@ def value_key(value: object) -> str:
 def as_text(column: pl.Series) -> pl.Series:
     """Cast a column of codes to text, with NaN as missing."""
     return (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
+
+
+def distinct_values(text: pl.Series) -> set[str | None]:
+    return set((text.unique() if len(text) > _FEW else text).to_list())
+
+
+def positions_in(text: pl.Series, values: Sequence[str | None]) -> Ints:
+    """Where each cell is in `values`, whose first is None. Any other cell is placed there too."""
+    if len(text) > _FEW:
+        known = text.cast(pl.Enum([*filter(None, values)]), strict=False).to_physical()
+        return (known.cast(pl.Int64) + 1).fill_null(0).to_numpy()
+    position = {value: at for at, value in enumerate(values)}
+    return np.array([position.get(cell, 0) for cell in text.to_list()], dtype=np.int64)
 
 
 def joined(parts: Iterable[str]) -> str:
@@ -49,7 +70,7 @@ class Group:
     parts: tuple[str, ...]
     keys: Keys | None
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.parts[0] if self.keys is None else joined(self.parts)
 

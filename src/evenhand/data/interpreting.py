@@ -12,7 +12,7 @@ import polars as pl
 from evenhand.data.answers import NO, YES, is_missing, read_answers
 from evenhand.data.cells import UNKNOWN, Cells
 from evenhand.data.counting import OTHER
-from evenhand.data.grouping import spelling, value_key
+from evenhand.data.grouping import distinct_values, positions_in, spelling, value_key
 from evenhand.data.limits import MOST_CLASSES, MOST_GROUPS, MOST_SUBSETS, check_distinct
 from evenhand.data.periods import period_names
 from evenhand.data.roles import Roles
@@ -68,13 +68,11 @@ class _Reader:
         self.roles, self.names = roles, dict[str, Sequence[str]]()
         self._table = table
         self._people = table["people" if roles.count else "rows"].to_numpy()
-        texts = [name for name, kind in table.schema.items() if kind == pl.String]
-        distinct = table.select(pl.col(texts).unique().drop_nulls().implode()).row(0, named=True)
-        self._kinds = {key: pl.Enum(values) for key, values in distinct.items()}
-        self._values: dict[str, list[str | None]] = {
-            key: [None, *values] for key, values in distinct.items()
-        }
-        self._positions = self._located(table, "")
+        self._values: dict[str, list[str | None]] = {}
+        self._positions: dict[str, Ints] = {}
+        for text in (column for column in table if column.dtype == pl.String):
+            values = self._values[text.name] = [None, *filter(None, distinct_values(text))]
+            self._positions[text.name] = positions_in(text, values)
         self._codes: dict[str, Ints] = {}
         for key, column in roles.splits.items():
             self._learn_split(key, column, every)
@@ -85,10 +83,10 @@ class _Reader:
             self._learn_answers("decision", "selected")
 
     def cells(self, table: pl.DataFrame, prefix: str) -> Cells:
-        positions = self._positions if table is self._table else self._located(table, prefix)
-
         def coded(key: str) -> Ints:
-            return self._codes[key][positions[key]]
+            if table is self._table:
+                return self._codes[key][self._positions[key]]
+            return self._codes[key][positions_in(table[prefix + key], self._values[key])]
 
         columns = {column.name: column.to_numpy() for column in table if column.dtype.is_float()}
         people = columns.get("people", columns.get("rows", columns.get("product")))
@@ -121,16 +119,6 @@ class _Reader:
             return np.zeros(size), np.zeros(size)
         low, high = columns["low"], columns["high"]
         return (-high, -low) if self.roles.reverse else (low, high)
-
-    def _located(self, table: pl.DataFrame, prefix: str) -> dict[str, Ints]:
-        """Where each cell's values are in `_values`."""
-        found = table.select(
-            (
-                pl.col(prefix + key).cast(kind, strict=False).to_physical().cast(pl.Int64) + 1
-            ).fill_null(0)
-            for key, kind in self._kinds.items()
-        )
-        return {key: column.to_numpy() for key, column in zip(self._kinds, found, strict=True)}
 
     def _learn(self, spelt: Mapping[str, Sequence[str | None]]) -> list[str]:
         """Give these columns one list of names, each in its commonest spelling."""

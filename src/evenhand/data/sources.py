@@ -46,12 +46,17 @@ class Source:
     def notes(self) -> tuple[str, ...]:
         return ()
 
+    @property
+    def _is_tiny(self) -> bool:
+        """Whether the streaming engine would take longer to start than it saves."""
+        return self.eager is not None and len(self.eager) < 10_000
+
     def collect(self, lazy: nw.LazyFrame[Any]) -> pl.DataFrame:
         """Run a query that was derived from `frame`."""
         try:
             if lazy.implementation.is_polars():
                 query: pl.LazyFrame = lazy.to_native()
-                return query.collect(engine="streaming" if self.eager is None else "auto")
+                return query.collect(engine="in-memory" if self._is_tiny else "streaming")
             return lazy.collect(backend="polars").to_polars()
         except EvenhandError as error:
             raise type(error)(str(error).partition(UDF_CONTEXT)[0]) from None

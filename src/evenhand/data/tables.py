@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import field, fields
+from functools import cache
 from typing import Any, Self
 
 import polars as pl
@@ -23,19 +24,22 @@ ESTIMATE = {"value": float, "low": float, "high": float}
 def table(**columns: type) -> Any:
     """Declare a dataclass field that holds a table with these columns."""
     schema = pl.Schema({name: _TYPES[kind] for name, kind in columns.items()})
-    return field(metadata={"schema": schema, "empty": schema.to_frame()})
+    return field(metadata={"schema": schema})
 
 
 def build_tables(result: Any, rows: Mapping[str, Iterable[Row]]) -> dict[str, Any]:
     """Make each table that a result class declares. NaN, and a column left out, become null."""
     built = {}
-    for each in fields(result):
-        if schema := each.metadata.get("schema"):
-            found = [{k: v for k, v in row.items() if v == v} for row in rows.get(each.name, ())]
-            built[each.name] = (
-                pl.from_dicts(found, schema) if found else each.metadata["empty"].clone()
-            )
+    for name, schema, empty in _declared(result):
+        found = [{k: v for k, v in row.items() if v == v} for row in rows.get(name, ())]
+        built[name] = pl.DataFrame(found, schema) if found else empty.clone()
     return built
+
+
+@cache
+def _declared(result: Any) -> list[tuple[str, pl.Schema, pl.DataFrame]]:
+    schemas = {each.name: each.metadata.get("schema") for each in fields(result)}
+    return [(name, schema, schema.to_frame()) for name, schema in schemas.items() if schema]
 
 
 def rows_of(**columns: Any) -> list[Row]:

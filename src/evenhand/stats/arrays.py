@@ -12,9 +12,11 @@ Flags = NDArray[np.bool_]
 
 def share(part: ArrayLike, whole: ArrayLike, empty: float = math.nan) -> Floats:
     """Divide, giving `empty` where the whole is zero."""
+    defined = np.not_equal(whole, 0)
+    if defined.all():
+        return np.asarray(np.divide(part, whole))
     out = np.full(np.broadcast(part, whole).shape, empty)
-    np.divide(part, whole, out=out, where=np.not_equal(whole, 0))
-    return out
+    return np.divide(part, whole, out=out, where=defined)
 
 
 def totals(index: Ints, weights: ArrayLike, *shape: int) -> Floats:

@@ -5,14 +5,17 @@ Rates get Wilson intervals. Comparisons combine the two groups' continuity-corre
 """
 
 from dataclasses import dataclass
+from functools import cache
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evenhand.stats.arrays import Flags, Floats, Ints, share
+from evenhand.stats.arrays import Floats, share
 
 
+@cache
 def critical(confidence: float, comparisons: float = 1) -> float:
     """The two-sided normal quantile at which this many intervals all hold together."""
     return -NormalDist().inv_cdf((1 - confidence) / (2 * max(comparisons, 1)))
@@ -30,13 +33,12 @@ def wilson(
     size = np.maximum(size, 1e-30)
     pull = z * z / size
 
-    def limit(centre: Floats, side: int) -> Floats:
-        reach = np.sqrt(pull * (centre * (1 - centre) + pull / 4))
-        return np.asarray((centre + pull / 2 + side * reach) / (1 + pull))
-
     half_person = 0.5 / size if corrected else 0.0
-    below, above = np.clip(rate - half_person, 0, 1), np.clip(rate + half_person, 0, 1)
-    return np.where(below == 0, 0.0, limit(below, -1)), np.where(above == 1, 1.0, limit(above, 1))
+    # The upper limit is the lower limit of the complement, so one pass gives both.
+    centre = np.maximum(np.stack(np.broadcast_arrays(rate, 1 - rate, pull)[:2]) - half_person, 0)
+    reach = np.sqrt(pull * (centre * (1 - centre) + pull / 4))
+    low, mirrored = centre**2 / (centre + pull / 2 + reach)
+    return low, 1 - mirrored
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Limits:
     def around(cls, value: Floats, low: Floats, high: Floats) -> "Limits":
         return cls(value, value, value - low, high - value)
 
-    def __getitem__(self, groups: Flags | Ints | int) -> "Limits":
+    def __getitem__(self, groups: Any) -> "Limits":
         return Limits(self.bottom[groups], self.top[groups], self.down[groups], self.up[groups])
 
     def complement(self) -> "Limits":
@@ -64,11 +66,9 @@ class Limits:
 
     def differences(self) -> tuple[Floats, Floats]:
         """The limits of each group's rate (rows) less each group's (columns)."""
-        low = self.bottom[:, None] - self.top
-        high = self.top[:, None] - self.bottom
-        low -= np.hypot(self.down[:, None], self.up)
-        high += np.hypot(self.up[:, None], self.down)
-        return low, high
+        low = self.bottom[..., None] - self.top[..., None, :]
+        low -= np.hypot(self.down[..., None], self.up[..., None, :])
+        return low, -low.swapaxes(-1, -2)
 
     def ratios(self) -> tuple[Floats, Floats]:
         """The limits of each group's rate (rows) over each group's (columns)."""
