@@ -88,6 +88,13 @@ def test_roc_points_are_exact_and_tied_scores_count_half():
     assert audit.calibration_error.is_empty()
 
 
+def test_results_hold_no_ones_exact_score():
+    rows = scored(40)
+    results = eh.audit(rows, **SCORED), eh.calibrate(rows, method="isotonic", **SCORED)
+    document = str([each.to_dict() for each in results])
+    assert [score for score in rows["s"] if repr(score)[:9] in document] == []
+
+
 def test_auc_intervals_cover():
     truth = stats.norm.cdf(np.array([1.2, 1.7]) / np.sqrt(2))
     tables = (eh.audit(scored(160, seed=seed), **SCORED).auc for seed in range(100))

@@ -52,16 +52,17 @@ class Calibration:
         size = seen.binned(seen.total)
         value = share(seen.binned(seen.positive), size)
         low, high = wilson(np.nan_to_num(value), size, critical(scope.standard.confidence))
+        score = scope.levels.blurred(share(seen.binned(seen.score * seen.total), size))
         known = scope.attribute.people - scope.confusion.unlabelled
         rows = scope.rows_by_group(
             bin=np.arange(len(seen.bins)),
-            score=scope.cells.roles.direction * share(seen.binned(seen.score * seen.total), size),
+            score=scope.cells.roles.direction * score,
             total=(size * share(known, self.sizes, 0.0)[:, None]).round(6),
             value=value,
             low=low,
             high=high,
         )
-        return [row for row in rows if row["total"] > 0]
+        return [row for row in rows if not math.isnan(row["value"])]
 
     def gap(self) -> Gap:
         """The largest mean distance between two groups' curves, over the scores that they share."""

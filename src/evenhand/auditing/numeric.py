@@ -5,8 +5,11 @@ import numpy as np
 from evenhand.auditing.gaps import Quantity, gaps_between
 from evenhand.auditing.scope import Scope, Tables
 from evenhand.data.answers import NO
+from evenhand.errors import InputError
 from evenhand.stats.arrays import Floats, share, totals
 from evenhand.stats.intervals import Limits, pair_count
+
+_LARGEST = 1e150
 
 ERROR_WORDS = {
     "mean_prediction": "mean prediction",
@@ -20,6 +23,11 @@ def audit_errors(scope: Scope) -> Tables:
     from scipy.special import stdtrit  # slow to import, and only needed here
 
     cells, attribute = scope.cells, scope.attribute
+    if (
+        max(np.abs(sums).max() for sums in (cells.high, cells.low, *cells.moments.values()))
+        > _LARGEST
+    ):
+        raise InputError("These numbers are too large to square. Give them in a larger unit.")
     size = scope.confusion.least_sizes([NO])
     whole = scope.confusion.weight.sum(axis=1)
 

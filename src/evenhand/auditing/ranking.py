@@ -27,7 +27,8 @@ def moved(fpr: Floats, tpr: Floats) -> Flags:
 
 def roc_rows(scope: Scope, thresholds: Ints) -> list[Row]:
     fpr, tpr = roc_points(scope.levels, thresholds)
-    edges = np.append(np.nan, scope.cells.roles.direction * scope.levels.low[thresholds[::-1]])
+    edges = np.array([np.nan, *map(scope.levels.edge, thresholds[::-1].tolist())])
+    edges *= scope.cells.roles.direction
     group, point = np.nonzero(moved(fpr, tpr))
     names = np.array(scope.attribute.names, dtype=object)
     return scope.rows(
@@ -76,7 +77,7 @@ def distribution_rows(scope: Scope) -> list[Row]:
         )
     place = levels.group * len(starts) + bar[levels.level]
     weight = totals(place, levels.weight.sum(axis=0), levels.groups, len(starts))
-    start, end = np.sort([direction * starts, direction * ends], axis=0)
+    start, end = levels.blurred(np.sort([direction * starts, direction * ends], axis=0))
     return scope.rows_by_group(
         start=start, end=end, share=weight / weight.sum(axis=1, keepdims=True)
     )

@@ -116,12 +116,20 @@ class Levels:
         inner = np.searchsorted(running, marks * (1 - 1e-12)) + 1
         return np.unique(np.append(0, inner[inner < len(self.low)]))
 
+    def blurred(self, scores: Floats) -> Floats:
+        """Round scores for showing, so that a bin of one person does not give their exact score."""
+        size = np.fmin(np.abs(scores), self.high[-1] - self.low[0] or math.inf).clip(1e-300)
+        scale = 10 ** (3 - np.floor(np.log10(size)))
+        return np.asarray(np.round(scores * scale) / scale)
+
     def edge(self, level: int) -> float:
         """A short number that takes in a level and leaves out the one below it.
 
         It is a level's own score only where scores are round, as deciles are. Otherwise it lies
         well between the two, where it is no one's score and rounding noise cannot cross it.
         """
+        if level == 0:
+            return float(math.floor(self.low[0]))
         top, bottom = float(self.low[level]), float(self.high[level - 1])
         if top.is_integer() and bottom.is_integer():
             return top + 0.0

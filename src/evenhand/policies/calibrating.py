@@ -160,6 +160,8 @@ def _tables(sample: Sample, rule: Rule, standard: Standard) -> dict[str, list[Ro
         seen = calibration.seen
         return share((seen.score * seen.total).sum(axis=1), seen.total.sum(axis=1))
 
+    sizes = fitted.seen.binned(fitted.seen.total)
+    bin_means = share(fitted.seen.binned(fitted.seen.score * fitted.seen.total), sizes)
     probabilities = levels.are_probabilities and not roles.reverse
     return {
         "groups": rows_of(
@@ -173,7 +175,7 @@ def _tables(sample: Sample, rule: Rule, standard: Standard) -> dict[str, list[Ro
             error_fitted=fitted.seen.miscalibration(0)[0],
         ),
         "calibration": [
-            row | {"calibrated": roles.direction * other["score"]}
-            for row, other in zip(before.curve_rows(), fitted.curve_rows(), strict=True)
+            row | {"calibrated": round(after, 4)}
+            for row, after in zip(before.curve_rows(), bin_means[sizes > 0].tolist(), strict=True)
         ],
     }

@@ -48,7 +48,7 @@ def fit_logistic(
 ) -> tuple[Floats, Floats]:
     """Each group's slope and intercept by least log loss: Newton's method, all groups at once."""
     centre = np.average(x, weights=total)
-    scale = math.sqrt(np.average((x - centre) ** 2, weights=total)) or 1.0
+    scale = np.average(np.abs(x - centre), weights=total) or 1.0
     x = (x - centre) / scale
     basis = np.array([np.ones_like(x), x, x * x])
 
