@@ -13,7 +13,7 @@ from evenhand.cli.output import JsonPath, check_outputs, emit, warn
 from evenhand.data.writing import check_table_name
 from evenhand.rec.output import model_files, write_batches
 from evenhand.rec.readers.folders import log_files
-from evenhand.rec.readers.tables import Columns
+from evenhand.rec.readers.roles import Columns
 from evenhand.reporting.terminal import printable
 
 command = App(

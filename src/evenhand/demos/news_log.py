@@ -112,7 +112,8 @@ def _tastes(is_man: np.ndarray, against: np.ndarray, random: np.random.Generator
     neutral = random.random((len(is_man), len(SUBJECTS) - 2 * LEANING)).argsort(1)[:, :2]
     topics[readers, 2 * LEANING + neutral] = 0.28
     within = random.dirichlet(np.ones(3), topics.shape)
-    return (topics[:, :, None] * within).reshape(len(is_man), -1)
+    tastes: Floats = topics[:, :, None] * within
+    return tastes.reshape(len(is_man), -1)
 
 
 def _choices(liking: Floats, random: np.random.Generator) -> Ints:

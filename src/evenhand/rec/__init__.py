@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from evenhand.rec.log import ClickLog
     from evenhand.rec.model import Recommender
     from evenhand.rec.readers.folders import read_log
-    from evenhand.rec.readers.tables import Columns, log_from_tables
+    from evenhand.rec.readers.roles import Columns
+    from evenhand.rec.readers.tables import log_from_tables
     from evenhand.rec.results import Evaluation, ListAudit, TrainingReport
     from evenhand.rec.serving import Server
     from evenhand.rec.store import load
@@ -38,7 +39,7 @@ __all__ = [
 
 _MODULES = {
     "ClickLog": "log",
-    "Columns": "readers.tables",
+    "Columns": "readers.roles",
     "Evaluation": "results",
     "ListAudit": "results",
     "Recommender": "model",

@@ -51,7 +51,15 @@ def assemble(parts: Parts, item_vectors: Any = None, skip_unknown_items: bool = 
     events = events.with_columns(
         source=look_up(events["impression"], lists["impression"]).fill_null(-1)
     )
-    clicks = events.filter("clicked").select("user_row", "item_row", "time", "source")
+    entered = events.filter("clicked").select("user_row", "item_row", "time", "source")
+    clicks = entered.unique()
+    if repeats := entered.height - clicks.height:
+        notes = (
+            *notes,
+            f"{repeats:,} clicks repeat another's user, item and time, and count once.",
+        )
+    if lists.height and clicks.filter(pl.col("source") >= 0).is_empty():
+        notes = (*notes, "No impression has a click marked, so none is trained or tested on.")
     user, item, time, source = (column.to_numpy() for column in clicks)
     time = time.copy()
     time[source >= 0] = lists["time"].to_numpy()[source[source >= 0]]

@@ -14,6 +14,7 @@ from evenhand.rec import metrics, ranking
 from evenhand.rec.groups import read_groups
 from evenhand.rec.log import ClickLog
 from evenhand.rec.options import MOST_K, check_confidence, check_count
+from evenhand.rec.origins import given_options, origin_of
 from evenhand.rec.ragged import Ragged, spans
 from evenhand.rec.ranking import Vectors
 from evenhand.rec.readers.folders import as_log
@@ -48,6 +49,7 @@ def evaluate(
     Figures are given for each group of `attribute`: the model's own, unless another is named.
     `test_from` moves the start of the test, for a later log.
     """
+    options = given_options(evaluate, locals())
     check_count("k", k, MOST_K)
     check_confidence(confidence)
     log = as_log(log)
@@ -68,7 +70,9 @@ def evaluate(
     result = evaluate_network(
         model.network, items, log, split, model.recipe, attribute, k, confidence
     )
-    if split.test_from is not None and split.test_from < (model.test_from or np.inf):
+    result = replace(result, origin=origin_of("rec evaluate", log, [model.folder], options))
+    trained_until = np.inf if model.test_from is None else model.test_from
+    if split.test_from is not None and split.test_from < trained_until:
         note = "The test starts before training's did, so the model may have learnt these clicks."
         return replace(result, notes=(*result.notes, note))
     return result

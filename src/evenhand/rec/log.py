@@ -1,11 +1,13 @@
 """A click log, in the one form that every reader gives and every other part takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from evenhand.data.origin import Origin
 from evenhand.rec.ragged import Indices, Ragged
 
 
@@ -40,6 +42,8 @@ class ClickLog:
     dated: bool = False  # times are seconds since 1970, and not some other count
     item_vectors: NDArray[np.float32] | None = None  # NaN where an item has none
     notes: tuple[str, ...] = ()  # whatever the reader left out or filled in, with counts
+    folder: Path | None = None
+    origin: Origin = field(default_factory=Origin)  # the files read, and with which options
 
     def __repr__(self) -> str:
         return (

@@ -15,7 +15,7 @@ from evenhand.stats.intervals import critical, wilson
 def ndcg(ranks: Ranks, k: int) -> Floats:
     """Each case's discounted gain in the top `k`, over the most that its clicks could gain."""
     discounts = 1 / np.log2(np.arange(k) + 2)
-    ideal = np.cumsum(discounts)[np.minimum(ranks.above.lengths, k) - 1]
+    ideal: Floats = np.cumsum(discounts)[np.minimum(ranks.above.lengths, k) - 1]
     return _gains(ranks, discounts) / ideal
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
@@ -29,6 +30,7 @@ class Recommender:
     withheld: tuple[str, ...]  # the users whose attribute training never saw: audit only these
     seed: int
     report: TrainingReport
+    folder: Path | None = None  # where it was loaded from
 
     @property
     def recipe(self) -> str:

@@ -85,7 +85,7 @@ def impression_ranks(scores: Ragged, clicked: NDArray[np.bool_]) -> Ranks:
 def _score_blocks(
     users: Vectors, items: Vectors, hidden: Ragged | None
 ) -> Iterator[tuple[Indices, Vectors]]:
-    """Yield rows of users and their scores, padded with -inf to whole piles. The block is reused."""
+    """Yield rows of users and their scores, padded with -inf to whole piles, in one buffer."""
     width = -(-len(items) // _PILE) * _PILE
     size = max(1, BLOCK_SCORES // width)
     block = np.full((min(size, len(users)), width), -np.inf, np.float32)
@@ -103,7 +103,8 @@ def _contenders(scores: Vectors, k: int) -> Indices:
     piles = scores.shape[1] // _PILE
     tops = scores.reshape(len(scores), _PILE, piles).max(1)
     chosen = _best(tops, min(k, piles))
-    return (chosen[:, :, None] + piles * np.arange(_PILE)).reshape(len(scores), -1)
+    columns: Indices = chosen[:, :, None] + piles * np.arange(_PILE)
+    return columns.reshape(len(scores), -1)
 
 
 def _best(scores: Vectors, k: int) -> Indices:

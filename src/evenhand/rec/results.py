@@ -27,9 +27,8 @@ CATALOGUE = "catalogue"
 LEAKS, NOT_DETECTED, INVALID = "leaks", "not detected", "invalid"
 
 
-def _quality() -> Any:
-    """Declare ranking quality. The rows for everyone together have no group."""
-    return table(task=str, ranker=str, group=str, metric=str, users=int, **ESTIMATE)
+# The rows for everyone together have no group.
+_QUALITY = {"task": str, "ranker": str, "group": str, "metric": str, "users": int, **ESTIMATE}
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,7 +67,7 @@ class ListAudit(_Stored):
         source=str, k=int, attacker=str, shuffled=bool, metric=str, **ESTIMATE
     )
     exposure: pl.DataFrame = table(category=str, group=str, **ESTIMATE, clicked=float)
-    quality: pl.DataFrame = _quality()
+    quality: pl.DataFrame = table(**_QUALITY)
 
     def verdict(self, source: str = LISTS) -> dict[str, Any]:
         """Return the row of `verdicts` for a source, at the greatest depth attacked."""
@@ -87,7 +86,7 @@ class Evaluation(_Stored):
     attribute: str | None
     confidence: float
     notes: tuple[str, ...]
-    quality: pl.DataFrame = _quality()
+    quality: pl.DataFrame = table(**_QUALITY)
 
     def value(self, metric: str, task: str = CATALOGUE, ranker: str = SERVED) -> float:
         """Return one figure for everyone together, such as `value("auc", "impressions")`."""

@@ -53,8 +53,8 @@ class Recipe:
     """A way to train. `dataclasses.replace` on one of `RECIPES` makes an ablation."""
 
     name: str
-    learning: Losses  # for the whole network, until validation stops improving
-    refining: Losses | None = None  # then for the user encoders alone, on recent clicks
+    learning: Losses  # until validation stops improving
+    refining: Losses | None = None  # then for a few gentler epochs, on recent clicks
     infer: bool = False  # estimate every user's attribute from their history
     erase: bool = False  # end with linear erasure
 
@@ -77,7 +77,7 @@ RECIPES = {
         name="robust",
         learning=Losses(served_ranking=1),
         refining=Losses(
-            ranking=0.5, attribute=0.5, orthogonality=0.5, served_ranking=1, dependence=400
+            ranking=0.5, attribute=0.5, orthogonality=0.5, served_ranking=1, dependence=14
         ),
         infer=True,
         erase=True,

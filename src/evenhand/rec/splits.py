@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from evenhand.errors import InputError
 from evenhand.rec.log import ClickLog
 from evenhand.rec.ragged import Indices, Ragged
+from evenhand.rec.readers.cells import read_times
 
 DAY = 86_400
+LAST_DATE = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
 TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.15
 FEWEST_CLICKS = 3
@@ -93,7 +96,7 @@ def describe_test(test_from: float | None, dated: bool) -> str:
     """Say in words what a split holds out."""
     if test_from is None:
         return "each user's last click"
-    if dated:
+    if dated and 0 <= test_from < LAST_DATE:
         return f"clicks from {datetime.fromtimestamp(test_from, UTC):%Y-%m-%d %H:%M:%S} on"
     return f"clicks from time {test_from:.15g} on"
 
@@ -125,17 +128,15 @@ def _default_start(times: NDArray[np.float64], dated: bool) -> float:
 
 
 def _seconds(moment: Moment, log: ClickLog) -> float:
+    cell = pl.Series("test_from", [str(moment)])
     try:
-        return float(str(moment))
-    except ValueError:
-        if not log.dated:
-            raise InputError(
-                f"This log's times are plain numbers, so give `test_from` as one, not {moment!r}."
-            ) from None
-    try:
-        when = datetime.fromisoformat(str(moment))
-    except ValueError:
+        times, dated = read_times(cell, "the options")
+    except InputError:
         raise InputError(
-            f"`test_from` is {moment!r}. Give a date such as 2019-11-14, or 2019-11-14T12:00."
+            f"`test_from` is {moment!r}. Give a date such as 2019-11-14T12:00, or a number."
         ) from None
-    return when.replace(tzinfo=when.tzinfo or UTC).timestamp()
+    if dated and not log.dated:
+        raise InputError(
+            f"This log's times are plain numbers, so give `test_from` as one, not {moment!r}."
+        )
+    return float(times[0])

@@ -1,7 +1,7 @@
 """A model on disk: a folder of JSON and safetensors. Nothing in it is code."""
 
 import hashlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -93,7 +93,7 @@ def load(folder: PathLike, device: str = "cpu") -> Recommender:
             f"The model in {folder} is damaged ({reason}). Restore it, or train it again."
         ) from error
     model.network.to(place)
-    return model
+    return replace(model, folder=folder)
 
 
 def _restored(document: dict[str, Any], weights: bytes) -> Recommender:

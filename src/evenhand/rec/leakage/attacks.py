@@ -48,8 +48,8 @@ def choose_panel(groups: Groups, attribute: str, seed: int) -> Panel:
     usable, notes = groups.of_at_least(FEWEST_USERS), []
     if len(usable.names) < 2:
         raise RefusalError(
-            f"Measuring leakage needs two groups of {attribute!r} with at least {FEWEST_USERS} users "
-            f"each. There are: {groups.census()}. Give more users."
+            f"Measuring leakage needs two groups of {attribute!r} with at least {FEWEST_USERS} "
+            f"users each. There are: {groups.census()}. Give more users."
         )
     if small := [
         n for n, size in zip(groups.names, groups.sizes, strict=True) if 0 < size < FEWEST_USERS

@@ -19,11 +19,12 @@ from evenhand.rec.leakage.attacks import Served, audit_panel, choose_panel, popu
 from evenhand.rec.log import ClickLog
 from evenhand.rec.metrics import catalogue_metrics, quality_rows
 from evenhand.rec.options import MOST_K, check_confidence, check_count, check_seed
+from evenhand.rec.origins import given_options, origin_of
 from evenhand.rec.ragged import Indices, Ragged
 from evenhand.rec.ranking import Vectors, list_ranks
 from evenhand.rec.readers.folders import as_log
 from evenhand.rec.readers.lists import read_clicks, read_lists
-from evenhand.rec.readers.tables import Columns, read_users
+from evenhand.rec.readers.roles import Columns, TableReader
 from evenhand.rec.readers.vectors import read_vectors
 from evenhand.rec.results import CATALOGUE, LISTS, POPULARITY, ListAudit
 from evenhand.rec.splits import Moment, describe_test, split_log
@@ -65,30 +66,30 @@ def audit(
         A table of user and item: what was clicked after the log ends, to judge ranking quality
         by. Without it the log's own held-out clicks are used, split at `test_from` if given.
     """
+    options = given_options(audit, locals()) | {"attribute": attribute}
     check_count("k", k, MOST_K)
     check_confidence(confidence)
     check_seed(seed)
-    log, columns = as_log(log), columns or Columns()
-    ranked, notes = read_lists(lists, log, columns, skip_unknown_items)
-    k = min(k, int(ranked.lengths.max(initial=1)))
+    log, reader = as_log(log), TableReader(columns or Columns())
+    ranked = read_lists(lists, log, reader, skip_unknown_items)
+    k = int(min(k, ranked.lengths.max(initial=1)))
     ranked = ranked.where(ranked.positions < k)
-    groups = _audited_groups(log, ranked, attribute, users, columns, notes)
+    groups = _audited_groups(log, ranked, attribute, users, reader)
     panel = choose_panel(groups, attribute, seed)
 
     if clicks is None:
-        known, later = _held_out_clicks(log, ranked, test_from, notes)
+        known, later = _held_out_clicks(log, ranked, test_from, reader.notes)
     else:
-        later, more = read_clicks(clicks, log, columns, skip_unknown_items)
-        known, notes = log.clicks.lengths, notes + more
+        known, later = log.clicks.lengths, read_clicks(clicks, log, reader, skip_unknown_items)
     served = Served(k, known, ranked.take(panel.users))
     if unfiltered is not None:
-        others, more = read_lists(unfiltered, log, columns, skip_unknown_items)
-        others, notes = others.where(others.positions < k).take(panel.users), notes + more
+        others = read_lists(unfiltered, log, reader, skip_unknown_items)
+        others = others.where(others.positions < k).take(panel.users)
         _require_everyone(others.lengths > 0, log, panel.users, "unfiltered")
         served = replace(served, unfiltered=others)
     if vectors is not None:
-        served = replace(served, vectors=_panel_vectors(vectors, log, panel.users, columns))
-    return audit_panel(
+        served = replace(served, vectors=_panel_vectors(vectors, log, panel.users, reader.columns))
+    result = audit_panel(
         log,
         panel,
         served,
@@ -96,25 +97,31 @@ def audit(
         progress=progress,
         confidence=confidence,
         quality=_quality(log, known, ranked, later, panel.groups, k, confidence),
-        notes=[*log.notes, *notes],
+        notes=[*log.notes, *reader.notes],
     )
+    return replace(result, origin=origin_of("rec audit", log, [lists], options))
 
 
 def _audited_groups(
-    log: ClickLog, lists: Ragged, attribute: str, users: Any, columns: Columns, notes: list[str]
+    log: ClickLog, lists: Ragged, attribute: str, users: Any, reader: TableReader
 ) -> Groups:
-    """Return the groups of the users who can be audited, and count the others in `notes`."""
-    table, wanted = log.users, lists.lengths > 0
+    """Return the groups of the users who can be audited, and count the others."""
+    table, wanted, notes = log.users, lists.lengths > 0, reader.notes
     if users is not None:
         if not isinstance(users, str | os.PathLike | Mapping) and not hasattr(users, "columns"):
-            users = {columns.user: to_series("user", list(users))}
-        named = one_row_each(read_users(users, columns), "user")
+            users = {reader.columns.user: to_series("user", list(users))}
+        named = one_row_each(reader.users(users), "user")
         wanted = table["user"].is_in(named["user"].implode()).to_numpy()
         if unserved := named.height - (wanted & (lists.lengths > 0)).sum():
             notes.append(f"{unserved:,} of the chosen users have no list, and were left out.")
         wanted = wanted & (lists.lengths > 0)
         if folded(attribute) in map(folded, named.columns[1:]):
             table = table.select("user").join(named, on="user", how="left", maintain_order="left")
+    else:
+        notes.append(
+            f"Everyone with a list was audited. If training used some users' {attribute}, choose "
+            "the others with `users`: a recommender can hide what it was shown."
+        )
     groups = read_groups(table, attribute)
     if unknown := (wanted & ~groups.known).sum():
         notes.append(f"{unknown:,} users of unknown {attribute} were left out.")
@@ -130,9 +137,9 @@ def _held_out_clicks(
     test = describe_test(split.test_from, log.dated)
     if not later.within(lists).any():
         notes.append(
-            f"Ranking quality was not measured: no list has any of the held-out clicks ({test}), as "
-            "happens when lists are made after them. Make the lists from earlier clicks only, or "
-            "give later clicks."
+            f"Ranking quality was not measured: no list has any of the held-out clicks ({test}), "
+            "as happens when lists are made after them. Make the lists without them, or give "
+            "later `clicks`."
         )
         return log.clicks.lengths, None
     notes.append(
@@ -146,7 +153,7 @@ def _panel_vectors(data: Any, log: ClickLog, users: Indices, columns: Columns) -
     ids, vectors = read_vectors(data, columns.user, wanted)
     rows = look_up(wanted, ids)
     _require_everyone(rows.is_not_null().to_numpy(), log, users, "vectors")
-    return vectors[rows.to_numpy()]
+    return vectors.take(rows.to_numpy(), axis=0)
 
 
 def _require_everyone(present: Any, log: ClickLog, users: Indices, option: str) -> None:

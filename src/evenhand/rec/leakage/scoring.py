@@ -81,7 +81,7 @@ def _interval(estimate: Estimate, z: float) -> Row:
 def _verdict(aucs: dict[str, Estimate], confidence: float) -> Row:
     """Judge by the best attacker, with an interval that allows for picking the best."""
     best = max(aucs, key=aucs.__getitem__)
-    row = {"attacker": best} | _interval(aucs[best], critical(confidence, len(aucs)))
+    row: Row = {"attacker": best} | _interval(aucs[best], critical(confidence, len(aucs)))
     if row["low"] > 0.5:
         return row | {"verdict": LEAKS}
     if any(_interval(each, INVALID_BELOW_ERRORS)["high"] < 0.5 for each in aucs.values()):

@@ -4,14 +4,14 @@ import torch
 from torch import Tensor, nn
 
 SPREAD_WEIGHT = 2.0
-MEMORY = 0.97
+MEMORY = 0.9
 COVARIANCE_MEMORY = 0.9
 
 
 def cross_moments(vectors: Tensor, contrasts: Tensor) -> Tensor:
     """Return, for each group, the sums over users of contrast × x and of contrast × x xᵀ.
 
-    Their squared norm is the Hilbert-Schmidt dependence under the kernel x·y + SPREAD_WEIGHT (x·y)².
+    Their squared norm is the Hilbert-Schmidt dependence for the kernel x·y + SPREAD_WEIGHT (x·y)².
     """
     weighted = (contrasts[:, :, None] * vectors[:, None, :]).flatten(1)
     second = (weighted.T @ vectors).view(contrasts.shape[1], -1)
@@ -21,8 +21,8 @@ def cross_moments(vectors: Tensor, contrasts: Tensor) -> Tensor:
 class DependencePenalty(nn.Module):
     """Estimates the norm of the cross moments over all users.
 
-    A batch has few users, so the square of its own moments is mostly noise. Multiplying them by
-    a running mean of earlier batches gives a gradient without that bias.
+    A batch has few users, so the norm of its own moments is mostly noise. They are measured along
+    the running mean of earlier batches instead. A longer memory than MEMORY lags, and oscillates.
     """
 
     moments: Tensor

@@ -52,10 +52,8 @@ class TitleEncoder(nn.Module):
         lengths, counts = np.unique(titles.lengths, return_counts=True)
         # NRMS has no word positions, so each distinct word is projected only once.
         distinct, places = np.unique(titles.values, return_inverse=True)
-        embedded, tokens = (
-            self.embed(on_device(distinct, self.words)),
-            on_device(places, self.words),
-        )
+        embedded = self.embed(on_device(distinct, self.words))
+        tokens = on_device(places, self.words)
         packed = self.queries_keys_values(embedded).index_select(0, tokens)
         mixed = [
             attend(part.view(-1, length, part.shape[1]), self.shape.heads).flatten(0, 1)
@@ -63,10 +61,9 @@ class TitleEncoder(nn.Module):
         ]
         vectors = torch.cat(mixed) + embedded.index_select(0, tokens)
         weights, owners = self.pooling(vectors), on_device(order[titles.rows], self.words)
-        total = vectors.new_zeros(len(titles), self.shape.width).index_add(
-            0, owners, weights * vectors
-        )
-        pooled: Tensor = total / weights.new_zeros(len(titles), 1).index_add(0, owners, weights)
+        zeros = vectors.new_zeros(len(titles), self.shape.width)
+        total = zeros.index_add(0, owners, weights * vectors)
+        pooled: Tensor = total / zeros[:, :1].index_add(0, owners, weights)
         return pooled
 
 

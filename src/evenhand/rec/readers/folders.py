@@ -5,13 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from evenhand.data.origin import Origin
 from evenhand.data.storage import PathLike
 from evenhand.errors import InputError, listing
 from evenhand.rec.assembly import assemble
 from evenhand.rec.log import ClickLog
 from evenhand.rec.readers.mind import read_mind
 from evenhand.rec.readers.movielens import read_1m, read_100k
-from evenhand.rec.readers.tables import Columns, read_plain, read_users
+from evenhand.rec.readers.roles import Columns, TableReader
+from evenhand.rec.readers.tables import read_plain
 
 PUBLISHED = {"behaviors.tsv": read_mind, "ratings.dat": read_1m, "u.data": read_100k}
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl", ".xlsx")
@@ -43,14 +45,21 @@ def read_log(
         parts = read_plain(interactions, items, users, columns)
     elif published:
         parts = published[0](folder)
-        parts = replace(parts, users=read_users(users, columns)) if users else parts
+        if users:
+            reader = TableReader(columns)
+            parts = replace(parts, users=reader.users(users), notes=(*parts.notes, *reader.notes))
     else:
         raise InputError(
             f"{folder} holds no click log. It needs the tables interactions and items (as "
             f"{', '.join(TABLE_SUFFIXES)}), or MIND's behaviors.tsv, or MovieLens's ratings.dat or "
-            f"u.data. It has: {listing(sorted(each.name for each in folder.iterdir())) or 'nothing'}."
+            f"u.data. It has: {listing(sorted(e.name for e in folder.iterdir())) or 'nothing'}."
         )
-    return assemble(parts, vectors if item_vectors is None else item_vectors, skip_unknown_items)
+    log = assemble(parts, vectors if item_vectors is None else item_vectors, skip_unknown_items)
+    options: dict[str, Any] = {role: name for role, name in vars(columns).items() if name != role}
+    options |= {"skip_unknown_items": True} if skip_unknown_items else {}
+    options |= {} if item_vectors is None else {"item_vectors": item_vectors}
+    files = Origin.of([path for path in log_files(folder) if path.is_file()], (), None)
+    return replace(log, folder=folder, origin=files.through("", options))
 
 
 def as_log(log: ClickLog | PathLike) -> ClickLog:

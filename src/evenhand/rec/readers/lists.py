@@ -9,17 +9,14 @@ from evenhand.rec.assembly import look_up, unknown_item_notes
 from evenhand.rec.log import ClickLog
 from evenhand.rec.ragged import Ragged
 from evenhand.rec.readers.cells import read_ids, read_numbers, refuse_rows
-from evenhand.rec.readers.tables import Columns, place, read_roles
+from evenhand.rec.readers.roles import TableReader, place
 
 
-def read_lists(
-    data: Any, log: ClickLog, columns: Columns, skip_unknown_items: bool
-) -> tuple[Ragged, list[str]]:
+def read_lists(data: Any, log: ClickLog, reader: TableReader, skip_unknown_items: bool) -> Ragged:
     """Return each of the log's users' list, ordered by rank, or else by score, or else by row."""
     where = place(data, "the lists")
-    found = read_roles(data, columns, ["user", "item"], ["rank", "score"])
+    found = reader.roles(data, ["user", "item"], ["rank", "score"])
     table = _pairs(found, where)
-    notes = []
     if "rank" in found:
         table = table.with_columns(order=read_numbers(found["rank"], where))
         repeated = table.select(~pl.struct("user", "order").is_first_distinct()).to_series()
@@ -29,21 +26,18 @@ def read_lists(
         table = table.with_columns(order=-read_numbers(found["score"], where))
     else:
         table = table.with_row_index("order")
-        notes.append(f"With no rank or score in {where}, the order of the rows was taken as rank.")
+        reader.notes.append(f"With no rank or score in {where}, its rows were taken in order.")
     repeated = table.select(~pl.struct("user", "item").is_first_distinct()).to_series()
     fault = "are already in that user's list"
     refuse_rows(repeated, found["item"], where, fault, "Give one list for each user.")
-    lists, more = _by_user(table, log, where, skip_unknown_items)
-    return lists, notes + more
+    return _by_user(table, log, where, skip_unknown_items, reader.notes)
 
 
-def read_clicks(
-    data: Any, log: ClickLog, columns: Columns, skip_unknown_items: bool
-) -> tuple[Ragged, list[str]]:
+def read_clicks(data: Any, log: ClickLog, reader: TableReader, skip_unknown_items: bool) -> Ragged:
     """Return the distinct items that each of the log's users went on to click."""
     where = place(data, "the clicks")
-    table = _pairs(read_roles(data, columns, ["user", "item"], []), where).unique()
-    return _by_user(table.with_columns(order=0), log, where, skip_unknown_items)
+    table = _pairs(reader.roles(data, ["user", "item"]), where).unique()
+    return _by_user(table.with_columns(order=0), log, where, skip_unknown_items, reader.notes)
 
 
 def _pairs(found: dict[str, pl.Series], where: str) -> pl.DataFrame:
@@ -53,13 +47,13 @@ def _pairs(found: dict[str, pl.Series], where: str) -> pl.DataFrame:
 
 
 def _by_user(
-    table: pl.DataFrame, log: ClickLog, where: str, skip_unknown_items: bool
-) -> tuple[Ragged, list[str]]:
+    table: pl.DataFrame, log: ClickLog, where: str, skip_unknown_items: bool, notes: list[str]
+) -> Ragged:
     table = table.with_columns(
         user_row=look_up(table["user"], log.users["user"]),
         item_row=look_up(table["item"], log.items["item"]),
     )
-    notes = unknown_item_notes(table, where, skip_unknown_items)
+    notes += unknown_item_notes(table, where, skip_unknown_items)
     if (strangers := table.filter(pl.col("user_row").is_null())["user"].unique().sort()).len():
         notes.append(
             f"{strangers.len():,} users in {where} are not in the log, and were left out: "
@@ -67,4 +61,4 @@ def _by_user(
         )
     table = table.drop_nulls().sort("user_row", "order", "item_row")
     items, users = table["item_row"].to_numpy(), table["user_row"].to_numpy()
-    return Ragged.of_rows(items, users, log.users.height), notes
+    return Ragged.of_rows(items, users, log.users.height)

@@ -59,9 +59,9 @@ def _unpacked(cells: pl.Series, keep: pl.Series, where: str) -> Vectors:
     if not lists.dtype.is_nested():
         lists = lists.cast(pl.String).str.extract_all(r"[^\s,;\[\]]+")
     lists = lists.cast(pl.List(pl.Float32), strict=False)
-    width = max(lists.list.len().fill_null(0).mode().max(), 1)  # type: ignore[type-var]
+    width = max(1, *lists.list.len().fill_null(0).mode())
     finite = lists.list.eval(pl.element().is_finite().fill_null(False)).list.all()
     bad = ~((lists.list.len() == width) & finite).fill_null(False)
     bad = (keep & False).scatter(keep.arg_true(), bad)
     refuse_rows(bad, cells, where, f"are not {width} numbers", "Correct or remove those rows.")
-    return lists.list.to_array(int(width)).to_numpy(writable=True)  # type: ignore[arg-type]
+    return lists.list.to_array(width).to_numpy(writable=True)

@@ -40,7 +40,7 @@ class Sampler:
     """Deals out every trainable click, or each user's most `recent`, once an epoch."""
 
     def __init__(
-        self, log: ClickLog, trainable: Indices, history: int, size=None, recent: int | None = None
+        self, log: ClickLog, trainable: Indices, history: int, recent: int | None = None
     ) -> None:
         self.log, self.history = log, history
         lists, clicks = log.impressions, log.clicks
@@ -55,7 +55,7 @@ class Sampler:
         self.sources[shown] = np.where(
             self.skipped.lengths[self.sources[shown]] > 0, self.sources[shown], -1
         )
-        size = size or np.clip(len(self) // FEWEST_STEPS, *BATCH_SAMPLES)
+        size = np.clip(len(self) // FEWEST_STEPS, *BATCH_SAMPLES)
         self.steps = int(-(-len(self) // size))
         self.latest = np.zeros(log.users.height, np.int64)
         np.maximum.at(self.latest, self.users, self.known)

@@ -12,7 +12,6 @@ from torch import nn
 from evenhand.data.tables import Row
 from evenhand.errors import RefusalError
 from evenhand.progress import progress_bar
-from evenhand.rec.nn.items import on_device
 from evenhand.rec.nn.network import Network
 from evenhand.rec.settings import Losses
 from evenhand.rec.training.batches import Sampler
@@ -33,7 +32,6 @@ class Stage:
     rate: float
     epochs: int
     patience: int | None  # None: run every epoch, and keep the last
-    learn_items: bool
 
 
 @dataclass(kw_only=True)
@@ -94,16 +92,11 @@ class Loop:
     ) -> float:
         live, mean = modules["live"], modules["mean"]
         assert isinstance(live, Network)
-        fixed = None if stage.learn_items else live.item_vectors(self.features)
         live.train()
         losses = []
         batches = stage.sampler.epoch(self._reseed(stage, epoch))
         for step, batch in enumerate(batches, (epoch - 1) * stage.sampler.steps):
-            if fixed is None:
-                items = live.items(self.features, batch.items)
-            else:
-                items = on_device(fixed[batch.items], live.erasure_offset)
-            loss = modules["heads"](live, items, batch)
+            loss = modules["heads"](live, live.items(self.features, batch.items), batch)
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()

@@ -41,7 +41,7 @@ class Objective(nn.Module):
             on_device(batch.known, items),
         )
         served = network.served(*history)
-        loss = served.new_zeros(())
+        loss: Tensor = served.new_zeros(())
         if weights.served_ranking:
             loss = loss + weights.served_ranking * batch_ranking_loss(served, items, batch)
         if weights.decomposed and network.related is not None:

@@ -1,4 +1,4 @@
-"""What is settled before the first step: the groups to learn from, and the untrained network."""
+"""The untrained network."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,9 +7,7 @@ import numpy as np
 import polars as pl
 import torch
 
-from evenhand.errors import RefusalError, listing
 from evenhand.rec.assembly import look_up
-from evenhand.rec.groups import Groups
 from evenhand.rec.log import ClickLog
 from evenhand.rec.nn.network import Network
 from evenhand.rec.ranking import Vectors
@@ -17,27 +15,10 @@ from evenhand.rec.readers.vectors import read_vectors
 from evenhand.rec.settings import Shape
 from evenhand.rec.splits import Split
 from evenhand.rec.training.batches import Sampler
-from evenhand.rec.training.memberships import FOLDS
 from evenhand.rec.vocabulary import Vocabulary, flat, learn_vocabulary, title_words
 
 # Ids help when items stay on offer, as films do. News is replaced daily, and they mislead.
 LASTING_SHARE = 0.9
-
-
-def teaching_groups(groups: Groups, attribute: str) -> tuple[Groups, list[str]]:
-    """Keep the groups that have enough users to learn from, and name the others."""
-    usable = groups.of_at_least(FOLDS)
-    if len(usable.names) < 2:
-        raise RefusalError(
-            f"Keeping {attribute!r} out needs two groups with at least {FOLDS} users each, who have "
-            f"clicks and are not withheld. There are: {groups.census()}. Add users, lower "
-            "`withhold`, or use `recipe=plain`."
-        )
-    small = [name for name in groups.names if name not in usable.names]
-    note = (
-        f"Too few users to learn from, so nothing was done to hide these groups: {listing(small)}."
-    )
-    return usable, [note] if small else []
 
 
 def items_last(log: ClickLog, split: Split) -> bool:

@@ -1,36 +1,28 @@
 """From a click log to a trained, checked and saved recommender."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-import torch
 
 from evenhand.data.storage import PathLike
 from evenhand.data.tables import build_tables
 from evenhand.errors import InputError, RefusalError
-from evenhand.rec.evaluation import evaluate_network, validator
-from evenhand.rec.groups import read_groups
+from evenhand.rec.evaluation import evaluate_network
 from evenhand.rec.log import ClickLog
 from evenhand.rec.model import Recommender
-from evenhand.rec.nn.network import Network, choose_device
+from evenhand.rec.nn.network import choose_device
 from evenhand.rec.options import check_count, check_seed
+from evenhand.rec.origins import given_options, origin_of
 from evenhand.rec.output import CHECKPOINT
 from evenhand.rec.readers.folders import as_log
 from evenhand.rec.results import TrainingReport
 from evenhand.rec.settings import RECIPES, Recipe, Shape, choose_recipe
 from evenhand.rec.splits import Moment, Split, describe_test, split_log
 from evenhand.rec.store import check_folder, load
-from evenhand.rec.training import finishing, preparing
-from evenhand.rec.training.batches import Sampler
-from evenhand.rec.training.checkpoints import Checkpoint, fingerprint
-from evenhand.rec.training.loop import Loop, Stage
+from evenhand.rec.training.finishing import audit_withheld, erase
+from evenhand.rec.training.fitting import Fitting
 from evenhand.rec.training.memberships import given_memberships, inferred_memberships
+from evenhand.rec.training.roster import draw_roster
 
-LEARNING_RATE, PATIENCE = 6e-3, 2
-REFINING_RATE, REFINING_EPOCHS, REFINING_CLICKS = 1.5e-3, 4, 200
-LI = True
 MOST_HISTORY, MOST_WIDTH = 500, 512
 
 
@@ -84,6 +76,7 @@ def train(
         A folder to save the model in. It holds a checkpoint meanwhile, and the same call resumes
         an interrupted run.
     """
+    options = given_options(train, locals())
     plan, place = choose_recipe(recipe, attribute, strength), choose_device(device)
     if not isinstance(start, Recommender | None):
         start = load(start)
@@ -92,77 +85,38 @@ def train(
         check_folder(out)
     log = as_log(log)
     split = _usable_split(log, start.test_from if start else test_from)
-    notes: list[str] = []
+    roster = draw_roster(log, split, attribute, withhold, seed, start.withheld if start else ())
+    memberships, notes = None, list[str]()
+    if roster is not None and plan.uses_groups:
+        teaching, notes = roster.teaching()
+        memberships = given_memberships(teaching)
+        if plan.infer:
+            memberships = inferred_memberships(log, split.trainable, teaching, seed)
 
-    groups = memberships = None
-    withheld = np.zeros(log.users.height, bool)
-    if attribute is not None:
-        groups = read_groups(log.users, attribute)
-        active = groups.among(split.trainable > 0)
-        withheld = active.sample(np.rint(withhold * active.sizes).astype(np.int64), seed)
-        if start and start.withheld:
-            withheld = log.users["user"].is_in(start.withheld).to_numpy()
-        if plan.uses_groups:
-            teaching, notes = preparing.teaching_groups(active.among(~withheld), attribute)
-            memberships = given_memberships(teaching)
-            if plan.infer:
-                memberships = inferred_memberships(log, split.trainable, teaching, seed)
-
-    with torch.random.fork_rng([place] if place.type == "cuda" else []):
-        torch.manual_seed(seed)
-        shape = start.network.shape if start else Shape(0, 0, 0, width=width, history=history)
-        shape = replace(shape, decomposed=any(losses.decomposed for losses in plan.stages))
-        stages = _stages(plan, log, split, shape.history, epochs)
-        if start:
-            vocabulary, network, stages = start.vocabulary, Network(shape), stages[1:]
-            network.load_state_dict(start.network.state_dict(), strict=False)
-        else:
-            ids = preparing.items_last(log, split) if ids is None else ids
-            vocabulary, network = preparing.new_network(
-                log, stages[0].sampler, shape, ids=ids, word_vectors=word_vectors
-            )
-        if network.related is not None and not plan.learning.decomposed:
-            # u_b joins a u_d that is already trained, so it starts as a small correction.
-            torch.nn.init.constant_(network.related.exit.weight, 0.1)
-        features = vocabulary.features(log, network.shape.item_vector_width)
-
-        checkpoint = None
-        if out is not None:
-            options = plan, seed, epochs, split.test_from, network.shape, vocabulary
-            data = [log.clicks.values, log.clicks.offsets, log.times, log.impressions.shown.values]
-            data += [features.words.values, features.categories.values, features.vectors]
-            data += [memberships and memberships.labels, *network.state_dict().values()]
-            checkpoint = Checkpoint(Path(out) / CHECKPOINT, fingerprint(options, data))
-        record = checkpoint.epochs() if checkpoint else []
-        if record:
-            notes.append(f"Training resumed from a checkpoint, after {len(record)} epoch(s).")
-        loop = Loop(
-            features=features,
-            memberships=memberships,
-            validate=validator(log, features, split.validation),
-            seed=seed,
-            checkpoint=checkpoint,
-            progress=progress,
-            record=record,
-        )
-        for stage in stages:
-            loop.run(network.to(place), stage)
-
-    items = network.item_vectors(features)
+    checkpoint = None if out is None else Path(out) / CHECKPOINT
+    fitted = Fitting(
+        log=log,
+        split=split,
+        recipe=plan,
+        memberships=memberships,
+        shape=start.network.shape
+        if start
+        else Shape(0, 0, 0, width=int(width), history=int(history)),
+        ids=ids,
+        word_vectors=word_vectors,
+        start=start,
+        epochs=epochs,
+        seed=seed,
+    ).run(place, checkpoint, progress)
+    if fitted.resumed_after:
+        notes.append(f"Training resumed from a checkpoint, after {fitted.resumed_after} epoch(s).")
+    network, items = fitted.network, fitted.network.item_vectors(fitted.features)
     if plan.erase and memberships is not None:
-        finishing.erase(network, items, log, split.trainable, memberships, seed)
+        erase(network, items, log, split.trainable, memberships, seed)
+
     audit = None
-    if groups is not None and attribute is not None:
-        audit, more = finishing.audit_withheld(
-            network,
-            items,
-            log,
-            split.before_test,
-            groups.among(withheld),
-            attribute=attribute,
-            seed=seed,
-            progress=progress,
-        )
+    if roster is not None:
+        audit, more = audit_withheld(network, items, log, split.before_test, roster, seed, progress)
         notes += more
     report = TrainingReport(
         recipe=plan.name,
@@ -170,13 +124,16 @@ def train(
         notes=tuple(notes),
         evaluation=evaluate_network(network, items, log, split, plan.name, attribute),
         audit=audit,
-        **build_tables(TrainingReport, {"epochs": record}),
+        origin=origin_of("rec train", log, [], options),
+        **build_tables(TrainingReport, {"epochs": fitted.epochs}),
     )
-    withheld_ids = tuple(log.users["user"].filter(withheld))
-    model = Recommender(network, vocabulary, attribute, split.test_from, withheld_ids, seed, report)
-    if out is not None:
-        model.save(out)
-        (Path(out) / CHECKPOINT).unlink(missing_ok=True)
+    withheld = tuple(log.users["user"].filter(roster.withheld)) if roster else ()
+    model = Recommender(
+        network, fitted.vocabulary, attribute, split.test_from, withheld, seed, report
+    )
+    if checkpoint is not None:
+        model.save(checkpoint.parent)
+        checkpoint.unlink(missing_ok=True)
     return model
 
 
@@ -208,35 +165,8 @@ def _usable_split(log: ClickLog, test_from: Moment | None) -> Split:
     sizes = int(split.trainable.sum()), len(split.validation), len(split.test)
     if not all(sizes):
         raise RefusalError(
-            f"Holding out {describe_test(split.test_from, log.dated)} leaves {sizes[0]:,} clicks to "
-            f"train on, {sizes[1]:,} cases to validate on and {sizes[2]:,} to test on. Training "
+            f"Holding out {describe_test(split.test_from, log.dated)} leaves {sizes[0]:,} clicks "
+            f"to train on, {sizes[1]:,} cases to validate on and {sizes[2]:,} to test on. Training "
             "needs some of each: give users with at least 3 clicks, or another `test_from`."
         )
     return split
-
-
-def _stages(plan: Recipe, log: ClickLog, split: Split, history: int, epochs: int) -> list[Stage]:
-    stages = [
-        Stage(
-            name="learning",
-            losses=plan.learning,
-            sampler=Sampler(log, split.trainable, history),
-            rate=LEARNING_RATE,
-            epochs=epochs,
-            patience=PATIENCE,
-            learn_items=True,
-        )
-    ]
-    if plan.refining:
-        # No early stop: validation would favour the epoch in which the penalty had done least.
-        refining = Stage(
-            name="refining",
-            losses=plan.refining,
-            sampler=Sampler(log, split.trainable, history, recent=REFINING_CLICKS),
-            rate=REFINING_RATE,
-            epochs=REFINING_EPOCHS,
-            patience=None,
-            learn_items=LI,
-        )
-        stages.append(refining)
-    return stages

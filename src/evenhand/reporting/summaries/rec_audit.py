@@ -35,7 +35,8 @@ def answer(audit: ListAudit) -> str:
     if row["verdict"] == LEAKS:
         said = f"The {lists} reveal {audit.attribute}: the best attacker has {measured}."
     else:
-        said = f"No attacker surely recovers {audit.attribute} from the {lists}: the best has {measured}."
+        said = f"No attacker surely recovers {audit.attribute} from the {lists}. "
+        said += f"The best has {measured}."
     said += f" Popularity, with seen items hidden, gives {figure(popular['value'])}."
     others = audit.verdicts.filter(pl.col("source") != POPULARITY)
     for verdict, phrase in ((LEAKS, "It does leak from"), (INVALID, "The test is invalid for")):
@@ -55,7 +56,7 @@ def sections(audit: ListAudit) -> Iterator[Block]:
     groups = spoken(f"{people(users)} {group}" for group, users in audit.groups.iter_rows())
     yield Paragraph(
         f"Each row is the best of a linear, a kernel and a neural attacker, cross-validated on "
-        f"{people(audit.groups['users'].sum())} users ({groups}), with a {level(audit.confidence)} "
+        f"{people(sum(audit.groups['users']))} users ({groups}), with a {level(audit.confidence)} "
         "interval. Shuffled is the same with the labels shuffled. Accuracy and macro-F weigh the "
         "groups equally. An attacker with more users, or with a user's lists over time, can do "
         "better."

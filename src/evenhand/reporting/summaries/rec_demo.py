@@ -20,8 +20,8 @@ def summarise(demo: NewsDemo) -> Iterator[Block]:
     plain, robust = (_figures(demo.reports[recipe]) for recipe in ("plain", "robust"))
     yield Paragraph(
         f"On a simulated news log of {people(demo.users)} readers, in which topics go with gender, "
-        f"an attacker guesses gender from a plain recommender's top 10 with AUC {plain[LISTS]}, and "
-        f"from the robust recipe's with {robust[LISTS]}; chance is 0.5. The cost is in ranking "
+        f"an attacker guesses gender from a plain recommender's top 10 with AUC {plain[LISTS]}, "
+        f"and from the robust recipe's with {robust[LISTS]}; chance is 0.5. The cost is in ranking "
         f"clicks, where AUC goes from {plain['served']} to {robust['served']}."
     )
     yield Heading("What each recipe leaks and costs")
@@ -29,8 +29,8 @@ def summarise(demo: NewsDemo) -> Iterator[Block]:
     yield Table(headers, [[name, *_figures(each).values()] for name, each in demo.reports.items()])
     yield Bullets(RECIPES)
     yield Paragraph(
-        "Click AUC is on the last day, which training never saw. With u_b adds back the vector that "
-        "is meant to hold gender. The attackers are new, and work on readers whose gender was "
+        "Click AUC is on the last day, which training never saw. With u_b adds back the vector "
+        "that is meant to hold gender. The attackers are new, and work on readers whose gender was "
         "withheld from training."
     )
     yield Heading("Readers who go against the type")

@@ -33,9 +33,9 @@ def answer(evaluation: Evaluation) -> str:
     row = headline(evaluation)
     popularity = evaluation.value(row["metric"], row["task"], POPULARITY)
     return (
-        f"On {evaluation.test} ({people(evaluation.cases)} cases), the {evaluation.recipe} model has "
-        f"{metric_name(row['metric'])} {figure(row['value'])} ({span(row['low'], row['high'])}). "
-        f"Popularity has {figure(popularity)}."
+        f"On {evaluation.test} ({people(evaluation.cases)} cases), the {evaluation.recipe} model "
+        f"has {metric_name(row['metric'])} {figure(row['value'])} "
+        f"({span(row['low'], row['high'])}). Popularity has {figure(popularity)}."
     )
 
 

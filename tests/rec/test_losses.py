@@ -1,0 +1,94 @@
+from math import exp, log, sqrt
+
+import numpy as np
+import pytest
+import torch
+from torch import tensor
+
+from evenhand.rec.nn import losses
+from evenhand.rec.nn.dependence import SPREAD_WEIGHT, DependencePenalty, cross_moments
+from evenhand.rec.nn.network import Network
+from evenhand.rec.settings import RECIPES, Shape
+from evenhand.rec.splits import split_log
+from evenhand.rec.training.batches import Sampler
+from evenhand.rec.training.memberships import Memberships
+from evenhand.rec.training.objective import Objective
+
+
+def test_ranking_loss():
+    found = losses.ranking_loss(tensor([0.0, 2.0]), tensor([[0.0, 0, 0, 0], [1, 0, -1, 3]]))
+    second = -log(exp(2) / (exp(2) + exp(1) + 1 + exp(-1) + exp(3)))
+    assert found.tolist() == pytest.approx([log(5), second])
+
+
+def test_attribute_loss_with_three_classes_skips_the_unlabelled():
+    logits = tensor([[1.0, 1, 2], [9, 1, 1], [1, 3, 4]]).log()
+    found = losses.attribute_loss(lambda u: u, logits, tensor([2, -1, 0]))
+    assert found.item() == pytest.approx((log(2) + log(8)) / 2)
+    assert losses.attribute_loss(lambda u: u, logits, tensor([-1, -1, -1])).item() == 0
+
+
+def test_adversarial_loss_sends_opposite_gradients():
+    served = tensor([[log(3), 0.0]], requires_grad=True)
+    bias = torch.zeros(2, requires_grad=True)
+    found = losses.adversarial_loss(lambda u: u + bias, served, tensor([0]))
+    found.backward()
+    assert found.item() == pytest.approx(-log(0.75))
+    assert bias.grad.tolist() == pytest.approx([-0.25, 0.25])  # softmax less the one-hot label
+    assert served.grad[0].tolist() == pytest.approx([0.25, -0.25])
+
+
+def test_orthogonality_loss():
+    related, served = tensor([[1.0, 0], [1, 1], [3, 4]]), tensor([[0.0, 5], [-2, 0], [6, 8]])
+    assert losses.orthogonality_loss(related, served).item() == pytest.approx((sqrt(0.5) + 1) / 3)
+
+
+def test_the_published_recipe_descends_exactly_the_papers_loss(log):
+    torch.manual_seed(0)
+    random = np.random.default_rng(0)
+    network = Network(Shape(0, 0, 0, width=8, decomposed=True)).eval()
+    labels = random.integers(-1, 2, log.users.height)
+    memberships = Memberships(labels, np.zeros((len(labels), 2), np.float32), labels >= 0)
+    objective = Objective(RECIPES["published"].learning, 8, memberships)
+    batch = next(Sampler(log, split_log(log).trainable, 50, recent=1).epoch(random))
+    assert batch.skipped.shape == (len(batch.users), 4)
+    items = torch.randn(len(batch.items), 8, requires_grad=True)
+
+    history = items[batch.windows], tensor(batch.rows), tensor(batch.known)
+    u_b, u_d, truth = (
+        network.related(*history),
+        network.served(*history),
+        tensor(labels[batch.users]),
+    )
+    scores = (items[np.column_stack([batch.clicked, batch.skipped])] * (u_b + u_d)[:, None]).sum(2)
+    l_r = -scores.log_softmax(1)[:, 0].mean()
+    l_g, l_a = (
+        torch.nn.functional.cross_entropy(head(u[truth >= 0]), truth[truth >= 0])
+        for head, u in ((objective.predictor, u_b), (objective.discriminator, u_d))
+    )
+    l_d = ((u_b * u_d).sum(1) / u_b.norm(dim=1) / u_d.norm(dim=1)).abs().mean()
+    (expected,) = torch.autograd.grad(l_r + 0.5 * l_g + 0.5 * l_d - 0.5 * l_a, items)
+    (found,) = torch.autograd.grad(objective(network, items, batch), items)
+    torch.testing.assert_close(found, expected)
+
+
+def test_cross_moments_are_a_kernel_dependence():
+    torch.manual_seed(0)
+    vectors, contrasts = torch.randn(20, 3), torch.randn(20, 4)
+    dots = vectors @ vectors.T
+    by_pairs = ((contrasts @ contrasts.T) * (dots + SPREAD_WEIGHT * dots**2)).sum()
+    torch.testing.assert_close(cross_moments(vectors, contrasts).square().sum(), by_pairs)
+
+
+def test_the_penalty_sees_a_difference_in_spread_alone():
+    def settled(stretch):
+        torch.manual_seed(0)
+        penalty, values = DependencePenalty(4, 1), []
+        for _ in range(40):
+            sign, vectors = torch.randint(2, (500, 1)) * 2.0 - 1, torch.randn(500, 4)
+            vectors[:, :1] *= stretch**sign
+            values.append(penalty(vectors, sign, torch.ones(500)).item())
+        return np.mean(values[10:])
+
+    assert abs(settled(1.0)) < 0.02
+    assert settled(2.0) > 0.2
