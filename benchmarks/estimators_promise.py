@@ -24,8 +24,8 @@ LEARNERS = {
 }
 CASES = {
     "sex": ("logistic", "sex", "independence", 20_000, 0.04),
-    "trees": ("LightGBM", "race 2", "separation", 60_000, 0.06),
-    "race": ("logistic", "race 4", "independence", 60_000, 0.08),
+    "trees": ("LightGBM", "sex", "independence", 20_000, 0.04),
+    "race": ("logistic", "race 4", "separation", 100_000, 0.12),
 }
 
 
@@ -40,7 +40,10 @@ def population(folder):
             "LightGBM": features.cast(int).to_numpy(order="c").astype(np.float32),
         },
         y.to_numpy(),
-        {"sex": groups["SEX"].to_numpy(), "race 2": race == largest[-1], "race 4": np.where(np.isin(race, largest), race, -1)},
+        {
+            "sex": groups["SEX"].to_numpy(),
+            "race 4": np.where(np.isin(race, largest), race, -1),
+        },
     )
 
 

@@ -25,7 +25,10 @@ from sklearn.model_selection import train_test_split
 from evenhand.estimators import ConstrainedClassifier, FairRepresentation, PolicyClassifier
 from evenhand.estimators.encoding import encoder
 
-LEARNERS = {"logistic": LogisticRegression(max_iter=1000), "LightGBM": LGBMClassifier(n_jobs=1, verbose=-1)}
+LEARNERS = {
+    "logistic": LogisticRegression(max_iter=1000),
+    "LightGBM": LGBMClassifier(n_jobs=1, verbose=-1),
+}
 MOMENTS = {"independence": DemographicParity, "separation": EqualizedOdds}
 
 
@@ -42,12 +45,25 @@ def header(*names):
 
 
 def row(*cells):
-    print("|", " | ".join(f"{c:.4f}" if isinstance(c, float) else str(c) for c in cells), "|", flush=True)
+    print(
+        "|",
+        " | ".join(f"{c:.4f}" if isinstance(c, float) else str(c) for c in cells),
+        "|",
+        flush=True,
+    )
 
 
 def constrained(train, test, arguments):
-    """fairlearn runs at its defaults, and evenhand is asked for the training gap that it reached."""
-    header("Learner, criterion", "Library", "Seconds", "Fits", "Training gap", "Test gap", "Test accuracy")
+    """fairlearn runs at its defaults. evenhand is asked for the training gap that it reached."""
+    header(
+        "Learner, criterion",
+        "Library",
+        "Seconds",
+        "Fits",
+        "Training gap",
+        "Test gap",
+        "Test accuracy",
+    )
 
     def figures(chances_of):
         on_train, on_test = chances_of(train[0]), chances_of(test[0])
@@ -59,8 +75,12 @@ def constrained(train, test, arguments):
             peer = ExponentiatedGradient(learner, moment())
             theirs = timed_fit(peer, *train)
             reached = figures(lambda X, peer=peer: peer._pmf_predict(X)[:, 1])
-            row(f"{name}, {criterion}", "fairlearn", f"{theirs:.2f}", peer.n_oracle_calls_, *reached)
-            model = ConstrainedClassifier(learner, criterion=criterion, tolerance=reached[0], confidence=None)
+            row(
+                f"{name}, {criterion}", "fairlearn", f"{theirs:.2f}", peer.n_oracle_calls_, *reached
+            )
+            model = ConstrainedClassifier(
+                learner, criterion=criterion, tolerance=reached[0], confidence=None
+            )
             ours = timed_fit(model, *train)
             seconds = f"{ours:.2f} ({theirs / ours:.1f}× faster)"
             row("", "evenhand", seconds, model.n_iter_, *figures(model.decision_probability))
@@ -71,7 +91,11 @@ def blind(train, test, arguments):
     for criterion in MOMENTS:
         for name in ("By group", "Blind"):
             model = PolicyClassifier(
-                LEARNERS["LightGBM"], criterion=criterion, tolerance=0.02, confidence=None, blind=name == "Blind"
+                LEARNERS["LightGBM"],
+                criterion=criterion,
+                tolerance=0.02,
+                confidence=None,
+                blind=name == "Blind",
             )
             timed_fit(model, *train)
             chances = model.decision_probability(test[0], sensitive_features=test[2])
@@ -94,7 +118,10 @@ def representation(train, test, arguments):
     if arguments.aif360_python:
         with tempfile.TemporaryDirectory() as folder:
             given, taken = Path(folder, "given.npz"), Path(folder, "taken.npz")
-            np.savez(given, *(each == "Male" if each.dtype == object else each for each in (*train, *test)))
+            np.savez(
+                given,
+                *(each == "Male" if each.dtype == object else each for each in (*train, *test)),
+            )
             script = Path(__file__).with_name("estimators_aif360.py")
             subprocess.run([arguments.aif360_python, script, given, taken], check=True)
             with np.load(taken) as found:

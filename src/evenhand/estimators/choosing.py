@@ -40,11 +40,11 @@ class Chooser:
     def check_rates_defined(self) -> None:
         for rate in self.request.tolerances if self.request.mode != "best_effort" else ():
             if len(lacking := np.flatnonzero(self.pool.sizes(rate) == 0)):
+                names = listing(self.names[at] for at in lacking.tolist())
                 raise RefusalError(
-                    f"The {rate.words} is undefined for {listing(self.names[at] for at in lacking.tolist())}"
-                    f": there are no {rate.among} in the rows that judge it. Gather more rows, "
-                    f"leave small groups out with `min_group={int(self.rows[lacking].max()) + 1}`, "
-                    "or repair for independence."
+                    f"The {rate.words} is undefined for {names}: there are no {rate.among}. "
+                    "Gather more rows, leave small groups out with "
+                    f"`min_group={self.rows[lacking].max() + 1}`, or repair for independence."
                 )
 
     def choose(self, programme: Programme, improve: Improve) -> Choice:

@@ -99,7 +99,7 @@ def compare(
         fitted_rows=len(train),
         held_out_rows=len(test),
         confidence=request.level,
-        notes=(*_left_out(everyone, sample), *notes),
+        notes=(*_left_out(everyone, sample, test), *notes),
         origin=Origin().through("compare", asked),
     )
 
@@ -122,8 +122,10 @@ def _run(trial: Trial, methods: list[Method], n_jobs: int | None, progress: bool
     return attempts
 
 
-def _left_out(everyone: Sample, sample: Sample) -> Iterator[str]:
+def _left_out(everyone: Sample, sample: Sample, test: Sample) -> Iterator[str]:
     if unknown := int((everyone.codes < 0).sum()):
         yield f"{unknown:,} rows have no known group, and are left out of gaps."
     if small := [name for name in everyone.groups.names if name not in sample.groups.names]:
         yield f"Groups under `min_group` are left out of gaps: {listing(small)}."
+    if unseen := [name for code, name in enumerate(sample.groups.names) if code not in test.codes]:
+        yield f"Groups with too few rows to hold any out are not measured: {listing(unseen)}."

@@ -3,7 +3,7 @@
 import math
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -74,6 +74,8 @@ class ConstrainedClassifier(Decider):
     n_iter_ : the number of times the learner was fitted.
     """
 
+    __metadata_request__predict: ClassVar = {"sensitive_features": False}
+
     def __init__(
         self,
         estimator: Any,
@@ -114,7 +116,7 @@ class ConstrainedClassifier(Decider):
         sensitive_features: Any = None,
         ids: Any = None,
     ) -> Self:
-        """Train. Pass `ids` if `predict` will have them. Rows that share one count as one person."""
+        """Fit. Pass `ids` if `predict` will have them. Rows that share one count as one person."""
         request, most = self._request(), whole_number("max_iter", self.max_iter, 1)
         sample = self._read(X, y, sensitive_features, sample_weight, ids)
         check_refittable(self.estimator)

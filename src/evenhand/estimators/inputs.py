@@ -53,7 +53,7 @@ class Sample:
         return self.codes % (len(self.groups) + 1) * len(self.classes) + self.labels
 
     def outcome_columns(self, positive: int) -> tuple[list[pl.Series], dict[str, Any]]:
-        """The outcomes, weights and persons for `audit` or `repair`, and the options naming them."""
+        """Outcomes, weights and persons for `audit` or `repair`, and the options naming them."""
         weights = self.weights if (self.weights != 1).any() else None
         roles = {"label": self.labels == positive, "weight": weights, "cluster": self.persons}
         names = {role: f"_{role}" for role, values in roles.items() if values is not None}

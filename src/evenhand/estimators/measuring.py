@@ -8,7 +8,7 @@ import polars as pl
 
 from evenhand.auditing.result import Audit
 from evenhand.auditing.run import audit
-from evenhand.criteria import CRITERIA
+from evenhand.criteria import CRITERIA, RATES
 from evenhand.estimators.inputs import Sample
 from evenhand.stats.arrays import Flags
 
@@ -45,7 +45,10 @@ def measure(
     lacking = found.rates.filter(
         pl.col("value").is_null(), pl.col("group").is_in(sample.groups.names)
     )
-    reasons = dict(lacking.select("metric", "reason").iter_rows())
+    reasons = {
+        metric: f"{group!r} has {reason}, so its {RATES[metric].words} is undefined."
+        for group, metric, reason in lacking.select("group", "metric", "reason").iter_rows()
+    }
     gaps = {}
     for name, *figures in found.verdicts.select("criterion", "value", "low", "high").iter_rows():
         why = [reasons[rate.name] for rate in CRITERIA[name].rates if rate.name in reasons]

@@ -125,15 +125,16 @@ class Objective:
         return np.asarray(sums / self.scale)
 
     def _imbalance(self, weighted: Floats) -> tuple[float, Floats]:
-        """The groups' mean distance from their common memberships, and its slope by group."""
+        """The groups' distance from their common memberships, and its slope by group."""
         sums = np.stack([np.bincount(self.groups + 1, each)[1:] for each in weighted])
         means = sums / self.group_shares
         apart = means - means.mean(axis=1, keepdims=True)
         size = np.hypot(apart, _SMOOTHING)
-        cost = self.parity / len(self.group_shares)
+        # A plain mean would let one group stand apart among many; a sum would chase their noise.
+        cost = self.parity / np.sqrt(2 * len(self.group_shares))
         slope = cost * apart / size
         slope = (slope - slope.mean(axis=1, keepdims=True)) / self.group_shares
-        return cost * float(size.sum()), np.pad(slope, ((0, 0), (0, 1)))
+        return float(cost * size.sum()), np.pad(slope, ((0, 0), (0, 1)))
 
 
 def fit_prototypes(
