@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, fields
 from decimal import Decimal
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -21,8 +22,9 @@ DRAWS = [
     ("0", 0xDD27B8F2, [0, -0.0, "0", "000", "0.0"]),
     ("42", 0xAD177C67, [42, 42.0, "42", " 42 ", "042", "42.00", "42,0"]),
     ("-5", 0xD2ACD9B9, [-5, -5.0, "-05"]),
-    ("123456789012345", 0xE34C649D, [123456789012345, 123456789012345.0, "123456789012345"]),
+    ("123456789012345", 0xE34C649D, [123456789012345, 123456789012345.0, "123.456.789.012.345"]),
     ("9223372036854775807", 0x394325CD, [2**63 - 1, "9223372036854775807"]),
+    ("32562", 0xEE97C8FB, [32562, "32,562", "32.562", "32\u202f562", "32'562", "32,562.00"]),
     ("1.50", 0xB0155D02, ["1.50"]),
     ("1e5", 0xB9591816, ["1e5", "1E5"]),
     ("ab-07", 0x58226545, ["ab-07", "AB-07", "\tAb-07\r\n"]),
@@ -126,9 +128,12 @@ def _exact_edges():
 
 
 def _many_steps():
-    curve = Steps(tuple(range(1, 50)), tuple(at / 50 for at in range(50)))
-    expected = [0, *(at / 50 for at in range(50)), 0.98]
-    return _scored(curve, range(-1, 51), expected, pl.Int32, calibrator_of)
+    fine = Steps(tuple(range(1, 150)), tuple(at / 150 for at in range(150)))
+    curves = {group("a"): Steps((0.1 + 0.2,), (1e-7, 1)), group("b"): fine, UNKNOWN: constant(0.5)}
+    rows = {"g": ["a", "a", None, *"b" * 152], "score": [0.3, 0.1 + 0.2, 9, *range(-1, 151)]}
+    rows["score"] = [float(score) for score in rows["score"]]
+    expected = [1e-7, 1, 0.5, 0, *fine.values, fine.values[-1]]
+    return Case(calibrator_of(Rule(Grouping(("g",)), "score", curves)), rows, expected)
 
 
 _CUT = Steps((0.3, 0.7), (0, 0.5, 1))
@@ -147,6 +152,7 @@ CASES = {
     "case and spaces": _named(
         {
             "Female": ["Female", "female ", " FEMALE", "\tFemale\r\n", "\u00a0female\u3000"],
+            "Not given": ["not  given", "Not\u00a0given", "NOT\t\ngiven "],
             "NA": ["NA", "na"],
             "nan": ["NaN"],
             "01": ["01"],
@@ -156,9 +162,9 @@ CASES = {
     ),
     "other alphabets": _named(
         {
-            "Étranger": ["ÉTRANGER", " étranger"],
+            "Étranger": ["ÉTRANGER", " étranger", "E\u0301tranger"],
             "Мужчина": ["МУЖЧИНА"],
-            "Άνδρας": ["ΆΝΔΡΑΣ", "άνδρας"],
+            "Άνδρας": ["ΆΝΔΡΑΣ", "άνδρας", normalize("NFD", "ΆΝΔΡΑΣ")],
             "İzmir": ["İZMIR", "İzmir"],
             "Izmir": ["IZMIR"],
             "女": ["女"],

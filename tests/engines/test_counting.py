@@ -117,7 +117,7 @@ def test_many_scores_are_cut_alike_and_only_the_tally_comes_back(engine, returne
     found = eh.tally(engine.frame(rows), **options)
     glance, *tallies = returned
     assert (glance, len(tallies)) == (1, scans)
-    assert max(tallies) < len(rows) / 2
+    assert max(tallies) <= len(found.cells) + 1 < len(rows)  # the NaN has a cell of its own
     assert found.dropped == 1
     assert found.to_dict() == eh.tally(rows, **options).to_dict()
 

@@ -20,7 +20,7 @@ def test_decisions_agree_and_the_rows_stay_in_the_engine(engine, returned):
     assert_frame_equal(engine.collect(applied), expected, check_exact=True)
 
 
-@pytest.mark.parametrize("name", ["bins of text", "named decisions", "sigmoid of log-odds"])
+@pytest.mark.parametrize("name", ["bins of text", "named decisions", "many steps"])
 def test_awkward_rows_agree(engine, name):
     case = CASES[name]
     found = engine.collect(case.model.apply(engine.frame(case.rows), **case.options))

@@ -87,12 +87,13 @@ def test_a_bad_row_stops_even_a_query_that_only_counts_approvals(database, colum
         ("named decisions", {"hired": pl.lit("maybe")}, "not a known decision: maybe"),
         ("intersection", {"age": math.inf, "sex": pl.lit("?")}, "never seen this group"),
         ("intersection", {"age": 18, "sex": pl.lit("M")}, "'sex' × 'age': M, 18"),
+        ("many steps", {"g": pl.lit("c")}, "never seen this group of 'g': c"),
     ],
 )
 def test_values_that_the_rule_does_not_cover_stop_the_query(database, name, change, message):
     case = CASES[name]
     with pytest.raises(Exception, match=f"evenhand: .*{message}"):
-        exported(database, case.model, case.rows.with_columns(**change), id="person")
+        exported(database, case.model, case.rows.with_columns(**change), **case.options)
 
 
 def test_a_taken_name_stops_the_query_and_a_prefix_frees_it(database):

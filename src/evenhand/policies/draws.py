@@ -5,7 +5,8 @@ positive when the draw is under the probability. Saved policies and exported SQL
 it never changes. MD5 is used because every SQL engine has it; nothing here is secret.
 
 An id is hashed as canonical text, so that it survives a trip through a file or another type: it
-is trimmed, A to Z are lowered, and a whole number loses its leading zeros and any `.0`.
+is trimmed, A to Z are lowered, and a whole number loses its leading zeros, its thousands separators
+and any `.0`.
 """
 
 import re
@@ -21,16 +22,23 @@ from evenhand.stats.arrays import Flags, Floats
 
 SPAN = 2**32
 PADDING = " \t\n\r\u00a0"
-WHOLE_ID = r"^(-?)0*([0-9]+)(?:\.0+|,0)?$"
 EXACT_FLOATS = {"Float32": 2**24, "Float64": 2**53}  # from here on, a float has lost digits
 
-_WHOLE_ID = re.compile(WHOLE_ID.replace("$", r"\Z"))
+_THOUSAND = "[,. '’\u00a0\u202f]([0-9]{3})"
+# Each, in turn, is replaced by what it captures.
+WHOLE_IDS = (
+    re.compile(r"^(-?)0*([0-9]+)(?:\.0+|,0)?$"),
+    re.compile(f"^(-?[1-9][0-9]{{0,2}}){_THOUSAND}{f'(?:{_THOUSAND})?' * 3}(?:[.,]00?)?$"),
+)
 
 
 def id_text(value: int | str) -> str:
     """An id as it is hashed, apart from letter case. It is empty when the id is missing."""
     text = str(value).strip(PADDING)
-    return whole[1] + whole[2] if (whole := _WHOLE_ID.match(text)) else text
+    for pattern in WHOLE_IDS:
+        if whole := pattern.match(text):
+            return "".join(whole.groups(""))
+    return text
 
 
 def draws_of(seed: int, texts: Iterable[str]) -> Floats:

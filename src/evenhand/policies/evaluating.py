@@ -21,12 +21,17 @@ def evaluator(curves: Sequence[Steps | Sigmoid]) -> Callable[[Positions, Floats]
     steps = [curve for curve in curves if isinstance(curve, Steps)]
     if len(steps) < len(curves):
         return partial(_by_slices, curves)
+    return partial(_by_table, *band_table(steps))
+
+
+def band_table(steps: Sequence[Steps]) -> tuple[Floats, Floats, int]:
+    """Every band's lower edge and value, padded to 2**depth bands a curve; and that depth."""
     depth = max(len(curve.edges) for curve in steps).bit_length()
-    edges, values = np.full((2, len(steps), 2**depth), np.inf)
+    edges, values = np.full((len(steps), 2**depth), np.inf), np.zeros((len(steps), 2**depth))
     for at, curve in enumerate(steps):
         edges[at, 1 : len(curve.values)] = curve.edges
         values[at, : len(curve.values)] = curve.values
-    return partial(_by_table, edges.ravel(), values.ravel(), depth)
+    return edges.ravel(), values.ravel(), depth
 
 
 def _by_table(

@@ -1,6 +1,7 @@
 """Reading a cell in SQL as `data.grouping` reads it in Python, whatever the column's type."""
 
 from collections.abc import Collection, Iterable
+from unicodedata import normalize
 
 from evenhand.data.grouping import WHOLE_NUMBER
 from evenhand.data.numbers import MISSING
@@ -8,7 +9,7 @@ from evenhand.policies.draws import EXACT_FLOATS
 from evenhand.policies.sql.dialects import Dialect, one_sigma
 from evenhand.policies.sql.syntax import Lines, case
 
-_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))  # what str.strip removes
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))  # where str.split splits
 _DOTTED = "İ"  # the one capital that lowers to two characters
 
 
@@ -46,13 +47,17 @@ def as_text(sql: Dialect, column: str, *, fractions: bool) -> Lines:
 
 def as_key(sql: Dialect, text: str, keys: Collection[str]) -> Lines:
     """The `value_key` of some text, as far as it takes to tell whether it is one of `keys`."""
-    cleaned = sql.replaced(sql.trimmed(text, _SPACES), WHOLE_NUMBER.pattern, 1)
+    cleaned = sql.replaced(sql.single_spaced(text, _SPACES), WHOLE_NUMBER.pattern, 1)
     if dotted := any(_DOTTED.lower() in key for key in keys):
         cleaned = f"REPLACE({cleaned}, '{_DOTTED}', '{_DOTTED.lower()}')"
-    if forms := _other_forms(keys):
+    decomposed = {nfd: key for key in sorted(keys) if (nfd := normalize("NFD", key)) != key}
+    if forms := _other_forms([*keys, *decomposed]):
         sides = (sql.literal("".join(side)) for side in (forms, forms.values()))
         cleaned = f"TRANSLATE({cleaned}, {', '.join(sides)})"
-    slow = [f"COALESCE({sql.lower.format(cleaned)}, '')"]
+    cleaned = f"COALESCE({sql.lower.format(cleaned)}, '')"
+    # Spark cannot compose accents, so the keys' decomposed forms are listed.
+    composed = [f"  WHEN {sql.key(nfd)} THEN {sql.key(key)}" for nfd, key in decomposed.items()]
+    slow = [f"CASE {cleaned}", *composed, f"  ELSE {cleaned}", "END"] if composed else [cleaned]
     if dotted or not (plain := [key for key in keys if key.isascii()]):
         return slow
     # Most cells are clean, and are spared the regular expressions.

@@ -30,6 +30,8 @@ class Dialect:
     lower: str
     fail: str
     first_32_bits_of_md5: str
+    element: str  # of a list of numbers given as text, counting from 1
+    once: str  # keeps a column from being worked out again inside a later filter
     replace: str
     capture: str
     code_point: str
@@ -77,8 +79,15 @@ class Dialect:
         return self.replace.format(text, self.literal(pattern), self.literal(kept))
 
     def trimmed(self, text: str, characters: str) -> str:
-        run = "[" + "".join(self.code_point.format(ord(each)) for each in characters) + "]+"
+        run = self._run_of(characters)
         return self.replaced(text, f"^{run}|{run}$")
+
+    def single_spaced(self, text: str, spaces: str) -> str:
+        """Trim these characters, and turn each run of them inside the text into one space."""
+        return "TRIM(" + self.replace.format(text, self.literal(self._run_of(spaces)), "' '") + ")"
+
+    def _run_of(self, characters: str) -> str:
+        return "[" + "".join(self.code_point.format(ord(each)) for each in characters) + "]+"
 
 
 _DIALECTS = (
@@ -94,6 +103,8 @@ _DIALECTS = (
         lower="LOWER({})",
         fail="CAST(ERROR({}) AS DOUBLE)",
         first_32_bits_of_md5="CAST('0x' || LEFT(MD5({}), 8) AS BIGINT)",
+        element="(CAST('[{}]' AS DOUBLE[]))[{}]",
+        once="{}",
         replace="REGEXP_REPLACE({}, {}, {}, 'g')",
         capture=r"\{}",
         code_point=r"\x{{{:x}}}",
@@ -113,6 +124,8 @@ _DIALECTS = (
         first_32_bits_of_md5=(
             "CAST(CAST('x' || LEFT(MD5(CONVERT_TO({}, 'UTF8')), 8) AS BIT(32)) AS BIGINT)"
         ),
+        element="(CAST('{{{}}}' AS DOUBLE PRECISION[]))[{}]",
+        once="{}",
         replace="REGEXP_REPLACE({}, {}, {}, 'g')",
         capture=r"\{}",
         code_point=r"\u{:04x}",
@@ -130,6 +143,8 @@ _DIALECTS = (
         lower="LOWER({})",
         fail="CAST(RAISE_ERROR({}) AS DOUBLE)",
         first_32_bits_of_md5="CAST(CONV(LEFT(MD5({}), 8), 16, 10) AS BIGINT)",
+        element="ELEMENT_AT(CAST(SPLIT('{}', ',') AS ARRAY<DOUBLE>), {})",
+        once="EXPLODE(ARRAY({}))",
         replace="REGEXP_REPLACE({}, {}, {})",
         capture="${}",
         code_point=r"\x{{{:x}}}",

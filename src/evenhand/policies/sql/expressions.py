@@ -4,20 +4,16 @@ import string
 from collections.abc import Mapping, Sequence
 
 from evenhand.data.grouping import joined, value_key
-from evenhand.policies.draws import PADDING, SPAN, WHOLE_ID
+from evenhand.policies.draws import PADDING, SPAN, WHOLE_IDS
 from evenhand.policies.lookup import Lookup
-from evenhand.policies.rule import Steps
 from evenhand.policies.sql.cells import as_key, as_number, as_text, is_one_of
+from evenhand.policies.sql.curves import bands, is_large, searched, written_out
 from evenhand.policies.sql.dialects import Dialect
-from evenhand.policies.sql.syntax import Lines, case, number
-from evenhand.stats.curves import Sigmoid
-
-Stage = dict[str, Lines]
+from evenhand.policies.sql.syntax import Lines, Stage, case, number, within
 
 PROBABILITY, DECISION = "evenhand_probability", "evenhand_decision"
 _INPUT, _ID = "evenhand_input", "evenhand_id"
 _LARGEST = "1.7976931348623157e308"
-_MOST_LISTED_BANDS = 8
 
 
 class Compiler:
@@ -43,7 +39,8 @@ class Compiler:
         if id is not None:
             texts[f"{_ID}_text"] = as_text(self.sql, self._column(id), fractions=False)
             cleaned[_ID] = [self.sql.trimmed(f"{_ID}_text", PADDING)]
-        stages = [texts, cleaned, meant, {PROBABILITY: self._probability()}]
+        steps, probability = self._probability()
+        stages = [texts, cleaned, meant, *steps, {PROBABILITY: within(self.sql.once, probability)}]
         if seed is not None:
             stages.append({DECISION: self._decision(seed, id)})
         return [stage for stage in stages if stage]
@@ -79,7 +76,7 @@ class Compiler:
             return case(
                 [
                     (f"{cell} IS NULL", self._name(self.grouping.part(column, None))),
-                    (f"ABS({cell}) <= {_LARGEST}", _bands(cell, edges, names)),
+                    (f"ABS({cell}) <= {_LARGEST}", bands(cell, edges, names)),
                 ],
                 ["''"],  # no group has this key
             )
@@ -99,20 +96,28 @@ class Compiler:
             if (keys := [key for key in answers if answers[key] == answer])
         )
 
-    def _probability(self) -> Lines:
+    def _probability(self) -> tuple[list[Stage], Lines]:
+        curves = self.lookup.curves
+        if not is_large(curves):
+            return [], self._by_group([written_out(curve, _INPUT) for curve in curves])
+        positions = self._by_group([[str(at)] for at in range(len(curves))])
+        return searched(self.sql, curves, positions, _INPUT)
+
+    def _by_group(self, results: Sequence[Lines]) -> Lines:
+        """The result for a row's group, or an error if the rule does not cover the row."""
         column = self.rule.column
         fault = "a finite number" if self.lookup.answers is None else "a known decision"
         error = self.sql.error(f"column {column!r} is not {fault}", self._column(column))
         branches = [(f"{_INPUT} IS NULL", [error])]
         if not self.groups:
-            return case(branches, _curve(self.lookup.curves[0]))
-        for group, curve in self.rule.curves.items():
+            return case(branches, results[0])
+        for group, result in zip(self.rule.curves, results, strict=True):
             if group.keys is None:
                 test = " OR ".join(f"{name} IS NULL" for name in self.groups)
             else:
                 pairs = zip(self.groups, group.keys, strict=True)
                 test = " AND ".join(f"{name} = {self.sql.key(key)}" for name, key in pairs)
-            branches.append((test, _curve(curve)))
+            branches.append((test, result))
         columns = self.grouping.columns
         unseen = f"the rule has never seen this group of {joined(map(repr, columns))}"
         error = self.sql.error(unseen, *map(self._column, columns))
@@ -125,7 +130,9 @@ class Compiler:
         if id is None:
             return [f"{PROBABILITY} >= 1"]
         error = self.sql.error(f"column {id!r} is not a usable id", self._column(id))
-        text = self.sql.replaced(_ID, WHOLE_ID, 1, 2)
+        text = _ID
+        for pattern in WHOLE_IDS:
+            text = self.sql.replaced(text, pattern.pattern, *range(1, pattern.groups + 1))
         text = f"TRANSLATE({text}, '{string.ascii_uppercase}', '{string.ascii_lowercase}')"
         draw = self.sql.first_32_bits_of_md5.format(f"'{seed:d}:' || {text}")
         return case(
@@ -136,32 +143,3 @@ class Compiler:
             ],
             [f"{draw} < {PROBABILITY} * {SPAN}"],
         )
-
-
-def _curve(curve: Steps | Sigmoid) -> Lines:
-    if isinstance(curve, Steps):
-        return _bands(_INPUT, curve.edges, [number(value) for value in curve.values])
-    if curve.clip is None:
-        x = _clipped(_INPUT, -1e200, 1e200)  # PostgreSQL stops at an overflow
-    else:
-        x = _clipped(_INPUT, curve.clip, 1 - curve.clip)
-        x = f"LN({x} / (1 - {x}))"
-    line = f"{number(curve.slope)} * {x} + {number(curve.intercept)}"
-    return [f"1 / (1 + EXP(-{_clipped(line, -700, 700)}))"]
-
-
-def _clipped(x: str, low: float, high: float) -> str:
-    return f"GREATEST(LEAST({x}, {number(high)}), {number(low)})"
-
-
-def _bands(x: str, edges: Sequence[float], results: Sequence[str]) -> Lines:
-    """`results[i]` below `edges[i]`, and the last one above. Many are searched by halves."""
-    if not edges:
-        return [results[0]]
-    if len(results) > _MOST_LISTED_BANDS:
-        half = len(edges) // 2
-        below = _bands(x, edges[:half], results[: half + 1])
-        above = _bands(x, edges[half + 1 :], results[half + 1 :])
-        return case([(f"{x} < {number(edges[half])}", below)], above)
-    pairs = zip(edges, results, strict=False)
-    return case([(f"{x} < {number(edge)}", [result]) for edge, result in pairs], [results[-1]])

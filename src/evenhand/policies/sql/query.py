@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from evenhand.errors import InputError
 from evenhand.policies.sql.dialects import Dialect
-from evenhand.policies.sql.expressions import DECISION, PROBABILITY, Stage
-from evenhand.policies.sql.syntax import Lines, aliased, indented, select
+from evenhand.policies.sql.expressions import DECISION, PROBABILITY
+from evenhand.policies.sql.syntax import Lines, Stage, aliased, indented, select
 
 
 def query(sql: Dialect, stages: Sequence[Stage], table: str, added: Sequence[str]) -> str:

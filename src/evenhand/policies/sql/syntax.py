@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 # SQL is kept as a list of lines, so that indenting it cannot reach into a quoted line break.
 Lines = list[str]
+Stage = dict[str, Lines]  # columns that are added together, by name
 
 
 def indented(lines: Iterable[str]) -> Lines:
@@ -31,5 +32,12 @@ def select(items: Iterable[Lines]) -> Lines:
     return ["SELECT", *indented([*body, *last])]
 
 
+def within(template: str, expression: Lines) -> Lines:
+    """Put an expression in the place of the template's first `{}`."""
+    before, after = template.split("{}", 1)
+    lines = [before + expression[0], *expression[1:]]
+    return [*lines[:-1], lines[-1] + after]
+
+
 def aliased(expression: Lines, name: str) -> Lines:
-    return [*expression[:-1], f"{expression[-1]} AS {name}"]
+    return within("{} AS " + name, expression)
