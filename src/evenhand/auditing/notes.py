@@ -1,5 +1,6 @@
 """What a reader must be told about how the rows were read, and who was left out."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -24,7 +25,8 @@ def reading_notes(cells: Cells, rows_read: float) -> Iterator[str]:
     for key, column in roles.splits.items():
         alike = defaultdict(list)
         for name in cells.names[key]:
-            alike[name.lower().rstrip(".,;:*").replace("-", " ").replace("_", " ")].append(name)
+            plain = unicodedata.normalize("NFKC", name).lower().rstrip(".,;:*")
+            alike[plain.replace("-", " ").replace("_", " ")].append(name)
         for names in (names for names in alike.values() if len(names) > 1):
             yield f"In {column!r}, {listing(names)} are kept apart. If they are one, use `merge`."
     if unlabelled := cells.people[cells.unlabelled].sum():
