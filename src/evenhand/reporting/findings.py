@@ -169,8 +169,8 @@ def _clearest(audit: Audit, attribute: str) -> Iterator[str]:
     row = surest_first(differing).row(0, named=True)
     if audit.subject != "decision":
         yield (
-            f"The clearest gap is in {words(row['criterion'])}: {figure(abs(row['value']))} between "
-            f"{row['group']} and {row['reference']}."
+            f"The clearest gap is in {words(row['criterion'])}: {figure(abs(row['value']))} "
+            f"between {row['group']} and {row['reference']}."
         )
         return
     yield f"The {RATES[row['metric']].words} is {rates_compared(audit, row)}."

@@ -36,6 +36,18 @@ def under_four_fifths(audit: Audit, attribute: str) -> list[str]:
     return [f"Impact ratios under four-fifths, against {under['highest'][0]}: {spoken(named, 8)}."]
 
 
+def left_out(audit: Audit, attribute: str) -> list[str]:
+    """Name the groups that the auditor chose to leave out, and any finding that this changes."""
+    small = audit.groups.filter(attribute=attribute, status="small")["group"]
+    if small.is_empty():
+        return []
+    changed = f"Leaving those out changes a finding by {attribute}. "
+    said = [note for note in audit.notes if note.startswith(changed)]
+    return [
+        " ".join([f"Left out as too small, at the auditor's choice: {spoken(small, 4)}.", *said])
+    ]
+
+
 def finding(audit: Audit, attribute: str, criterion: str) -> str:
     """Which groups differ, by how much, and how sure that is.
 

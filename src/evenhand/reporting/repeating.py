@@ -12,6 +12,7 @@ from evenhand.reporting.terminal import printable
 MOST_FILES = 50
 
 _ARGUMENTS = "arguments"  # a command's positional arguments, where they are not the files read
+_COMPARED = ("estimator", "X", "y", "sensitive_features=groups")
 _LINE = 72
 _COMMA_JOINED = ("costs",)
 
@@ -24,7 +25,8 @@ def command(origin: Origin) -> str | None:
     """The command for a POSIX shell, if there is one that means the same."""
     options = _plain(origin.options)
     arguments = options.pop(_ARGUMENTS, None) or _plain(list(origin.files))
-    if not 0 < len(arguments) <= MOST_FILES:
+    needs_none = origin.call.endswith("demo")
+    if not (needs_none or 0 < len(arguments) <= MOST_FILES):
         return None
     phrases = [shlex.quote(f"./{at}" if at.startswith(("-", "~")) else at) for at in arguments]
     try:
@@ -48,10 +50,13 @@ def python_call(origin: Origin) -> str:
     files = _plain(list(origin.files))
     source = "data" if not 0 < len(files) <= MOST_FILES else repr(files if files[1:] else files[0])
     arguments = [*map(repr, options.pop(_ARGUMENTS, ()))] or [source]
+    function = origin.call.replace(" ", ".")
+    if function == "compare":  # on a table, or on arrays
+        function = "estimators.compare_table" if "groups" in options else "estimators.compare"
+        arguments = arguments if "groups" in options else list(_COMPARED)
     arguments += [f"{name}={value!r}" for name, value in options.items()]
-    module = "evenhand.estimators" if origin.call == "compare" else "evenhand"
     lines = "".join(f"    {each},\n" for each in arguments)
-    return f"{module}.{origin.call.replace(' ', '.')}(\n{lines})"
+    return f"evenhand.{function}(\n{lines})"
 
 
 def _plain(value: Any) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
+from itertools import dropwhile
 
 from markupsafe import Markup
 
@@ -11,24 +12,29 @@ from evenhand.data.origin import Origin
 from evenhand.data.storage import PathLike, check_destination, write_text
 from evenhand.display import Result
 from evenhand.errors import InputError
-from evenhand.reporting.blocks import Paragraph
+from evenhand.reporting.blocks import Bullets, Paragraph, summarise
 from evenhand.reporting.pages.heading import TITLES, byline, facts
 from evenhand.reporting.pages.method import method
 from evenhand.reporting.pages.parts import MOST_CHARTS, Figures, Key, Part, first_bullets
 from evenhand.reporting.pages.provenance import provenance
 from evenhand.reporting.pages.rendering import rendered, templates
 from evenhand.reporting.summaries.audit_set import all_notes
+from evenhand.reporting.wording import NOTES, spoken
 
 _OWN_PAGES = ("audit", "audit_set", "policy")
 # With the styles, the method and the fingerprints, these keep any report under 1.5 MB.
 _BODY_BYTES, _NOTES_BYTES = 1_150_000, 100_000
+_CUT_SHORT = (
+    "This section stops here, to keep the report small enough to send. The rest is in the result's "
+    "JSON; a report on fewer groups or columns would show it."
+)
 
 
 def write_report(result: Result, path: PathLike, *, title: str | None = None) -> None:
     """Write a result as one HTML file that needs no script or network, to read, print and sign.
 
     Args:
-        result: an audit, a policy, a calibrator, a frontier, a comparison or a recommender's result.
+        result: an audit, policy, calibrator, frontier, comparison or recommender's result.
         path: the file to write. It is written whole or not at all, and never over an input.
         title: a heading in place of the usual one.
     """
@@ -57,8 +63,13 @@ def write_report(result: Result, path: PathLike, *, title: str | None = None) ->
 
 
 def _notes(result: Result, origin: Origin) -> Iterator[Part]:
-    own = all_notes(result) if isinstance(result, AuditSet) else getattr(result, "notes", ())
-    notes = [*origin.notes, *own]
+    if isinstance(result, AuditSet):
+        notes = [*origin.notes, *all_notes(result)]
+        if result.skipped:
+            notes.insert(0, f"Not audited, for the reasons given above: {spoken(result.skipped)}.")
+    else:
+        after = dropwhile(lambda block: block != NOTES, summarise(result))
+        notes = [note for block in after if isinstance(block, Bullets) for note in block.items]
     if not notes:
         known = "No rows were left out" if origin.call else "The result records no rows as left out"
         yield Paragraph(f"{known}, and there is nothing else to note.")
@@ -77,9 +88,3 @@ def _bounded(parts: Iterable[Part], room: int) -> Iterator[Markup]:
             yield from rendered([Paragraph(_CUT_SHORT)])
             return
         yield html
-
-
-_CUT_SHORT = (
-    "This section stops here, to keep the report small enough to send. The rest is in the result's "
-    "JSON; a report on fewer groups or columns would show it."
-)

@@ -107,9 +107,15 @@ class AttributeCharts:
         if not (rows := self._rows(self.audit.errors, metric=metric)):
             return None
         dots = [
-            Dot(row["group"], amount(ends[0]), *ends, tone=self._tone(row))
+            Dot(
+                row["group"],
+                amount(row["value"]),
+                row["value"],
+                row["low"],
+                row["high"],
+                tone=self._tone(row),
+            )
             for row in rows
-            for ends in [(row["value"], row["low"], row["high"])]
         ]
         signed = metric == "mean_error"
         caption = f"{'Above 0, predictions run too high. ' * signed}{self._dots_key(dots)}"

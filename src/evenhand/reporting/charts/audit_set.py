@@ -10,7 +10,7 @@ from evenhand.reporting.charts.chart import Chart, field, labels
 from evenhand.reporting.charts.curves import MOST_CURVES, SHARES, Series, banded_lines
 from evenhand.reporting.charts.dots import MOST_DOTS, dot_plot, figure_dot, share_dot
 from evenhand.reporting.plain import among_shown, sentence
-from evenhand.reporting.summaries.audit_set import divided_by
+from evenhand.reporting.summaries.audit_set import by_attribute, divided_by
 from evenhand.reporting.wording import largest_groups, level
 
 _MOST_PERIODS = 120
@@ -18,7 +18,7 @@ _MOST_TICKS = 8
 
 
 def charts(audits: AuditSet) -> Iterator[Chart]:
-    for (attribute,), verdicts in audits.verdicts.group_by("attribute", maintain_order=True):
+    for attribute, verdicts in by_attribute(audits.verdicts).items():
         yield from attribute_charts(audits, attribute, verdicts)
 
 
@@ -51,7 +51,7 @@ def attribute_charts(audits: AuditSet, attribute: str, verdicts: pl.DataFrame) -
         yield Chart(
             f"accuracy by {attribute}",
             f"Accuracy by {attribute}",
-            f"How often the class is right, with intervals. {among_shown(len(dots), len(accuracy))}",
+            f"How often the class is right. {among_shown(len(dots), len(accuracy))}",
             dot_plot(dots, shares=True),
         )
 
@@ -61,7 +61,7 @@ def _over_time(audits: AuditSet, attribute: str) -> Iterator[Chart]:
     rates = pl.concat(
         audits[name].rates.filter(attribute=attribute, metric="selection_rate")
         .with_columns(period=pl.lit(label))
-        for name, label in labels(periods, 14).items()
+        for name, label in labels(periods, 80).items()
     )  # fmt: skip
     if rates.is_empty():
         return

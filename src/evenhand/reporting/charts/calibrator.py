@@ -17,7 +17,8 @@ from evenhand.reporting.wording import largest_groups, level
 def charts(calibrator: Calibrator) -> Iterator[Chart]:
     groups, bins = calibrator.groups, calibrator.calibration
     shown = largest_groups(groups, MOST_CURVES)
-    key = f"Bands are {level(calibrator.confidence)} intervals. {among_shown(len(shown), len(groups))}"
+    rest = among_shown(len(shown), len(groups))
+    key = f"Bands are {level(calibrator.confidence)} intervals. {rest}"
     were_chances = groups["error_before"].is_not_null().any()
     yield Chart(
         "before",
@@ -29,7 +30,7 @@ def charts(calibrator: Calibrator) -> Iterator[Chart]:
     yield Chart(
         "after",
         "Calibration after",
-        f"The same people, by their calibrated score, which should follow the dashes. {key}".strip(),
+        f"The same, for the calibrated score, which should follow the dashes. {key}".strip(),
         calibration_plot(bins, shown, "calibrated", True),
     )
     if were_chances:

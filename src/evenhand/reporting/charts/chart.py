@@ -4,12 +4,13 @@ Specifications are plain dicts, since a report needs no more and Altair is slow 
 text goes only into a chart's data, never into an expression or a field's name.
 """
 
+import re
 import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
+from html import escape
 from typing import TYPE_CHECKING, Any
-
-from rich.cells import cell_len
 
 from evenhand.reporting.terminal import printable
 
@@ -26,11 +27,16 @@ DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3], [12, 3], [4, 5])
 BLUE, VERMILION = COLOURS[:2]
 INK, GREY, FAINT = "#1c2430", "#5b6573", "#e3e6ea"
 
+_TEXT_SIZE = 11.5
+_FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
+_FITTED = ("label", "text")  # columns whose text lies inside the plot, and cannot move anything
+_STAND_IN = re.compile(r"(?<=>)\.(\d+)(?=</text>)")
+
 _CONFIG: Spec = {
-    "font": "Helvetica, Arial, Liberation Sans, sans-serif",
+    "font": _FONT,
     "aria": False,  # a figure has one description, in place of one for every mark
     "view": {"stroke": None},
-    "text": {"fontSize": 11.5, "color": INK},
+    "text": {"fontSize": _TEXT_SIZE, "color": INK},
     "title": {"anchor": "start", "color": INK, "subtitleColor": GREY},
     "axis": {
         "labelFontSize": 11,
@@ -50,7 +56,7 @@ _CONFIG: Spec = {
         "orient": "bottom",
         "direction": "vertical",
         "title": None,
-        "labelFontSize": 11.5,
+        "labelFontSize": _TEXT_SIZE,
         "labelColor": INK,
         "labelLimit": 0,
         "offset": 10,
@@ -58,7 +64,7 @@ _CONFIG: Spec = {
         "symbolOpacity": 1,
         "rowPadding": -8,
     },
-    "header": {"title": None, "labelFontSize": 11.5, "labelColor": INK, "labelPadding": 4},
+    "header": {"title": None, "labelFontSize": _TEXT_SIZE, "labelColor": INK, "labelPadding": 4},
 }
 
 
@@ -72,9 +78,21 @@ class Chart:
     spec: Spec
 
     def to_svg(self) -> str:
+        """The drawing, to be set inside a report."""
         import vl_convert
 
-        return vl_convert.vegalite_to_svg(self.spec | {"config": _CONFIG}, allowed_base_urls=[])
+        # Measuring text takes most of the time. Text that is known to fit is drawn as a short
+        # stand-in, and put back afterwards.
+        texts: list[str] = []
+        rows = [dict(row) for row in self.spec["data"]["values"]]
+        for row in rows:
+            for name in filter(row.__contains__, _FITTED):
+                texts.append(row[name])
+                row[name] = f".{len(texts) - 1}"
+        spec = self.spec | {"data": {"values": rows}, "config": _CONFIG}
+        svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+        svg = svg.replace(f' font-family="{_FONT}"', "")  # the page has it, once
+        return _STAND_IN.sub(lambda match: escape(texts[int(match[1])]), svg) if texts else svg
 
     def to_altair(self) -> "alt.TopLevelMixin":
         import altair as alt
@@ -84,7 +102,8 @@ class Chart:
             "subtitle": textwrap.wrap(printable(self.caption), 62),
         }
         kind = alt.FacetChart if "facet" in self.spec else alt.LayerChart
-        return kind.from_dict(self.spec | {"config": _CONFIG, "title": title}, validate=False)
+        fitted = {"config": _CONFIG, "title": title, "autosize": "pad"}
+        return kind.from_dict(self.spec | fitted, validate=False)
 
 
 def data(rows: Iterable[Mapping[str, Any]], *columns: str) -> Spec:
@@ -96,21 +115,37 @@ def field(name: str, **options: Any) -> Spec:
     return {"field": name, "type": "quantitative", **options}
 
 
-def labels(names: Iterable[str], room: int) -> dict[str, str]:
-    """Fit names in `room` characters, keeping both their ends, and keeping them distinct."""
+def labels(names: Iterable[str], room: float) -> dict[str, str]:
+    """Fit names in `room` pixels, keeping both their ends, and keeping them distinct."""
     fitted: dict[str, str] = {}
     for name in dict.fromkeys(names):
-        label = shortened(name, room)
-        clashes = label in fitted.values()
-        fitted[name] = f"{shortened(name, room - 5)} ({len(fitted) + 1})" if clashes else label
+        label = _shortened(name, room)
+        if label in fitted.values():
+            number = f" ({len(fitted) + 1})"
+            label = _shortened(name, room - text_width(number)) + number
+        fitted[name] = label
     return fitted
 
 
-def shortened(name: str, room: int) -> str:
-    """Capitals and the characters of East Asian scripts count as the wider ones that they are."""
-    text = label = printable(name)
-    kept = min(len(text), room)
-    while cell_len(label) + 0.4 * sum(map(str.isupper, label)) > room and kept > 4:
-        kept -= 1
-        label = f"{text[: kept - kept // 2]}…{text[-(kept // 2) :]}"
-    return label
+def text_width(text: str) -> float:
+    """About how many pixels a chart's text takes, erring on the wide side."""
+    return _TEXT_SIZE * sum(map(_ems, text))
+
+
+@cache
+def _ems(character: str) -> float:
+    if character in " !'(),./:;I[]fijlrt-":
+        return 0.31
+    if character in "%@MWmw" or not (character.isascii() or character.islower()):
+        return 1.02
+    return 0.76 if character.isupper() else 0.56
+
+
+def _shortened(name: str, room: float) -> str:
+    text = printable(name)
+    if text_width(text) <= room:
+        return text
+    kept, used = 0, text_width("…")
+    while (used := used + text_width(text[kept] + text[-1 - kept])) <= room:
+        kept += 1
+    return f"{text[:kept]}…{text[len(text) - kept :]}"

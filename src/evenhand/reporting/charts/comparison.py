@@ -31,7 +31,7 @@ def charts(comparison: Comparison) -> Iterator[Chart]:
             "Nearer the top left is better. Solid marks are unbeaten: no other method is as good "
             "on both counts and better on one. Triangles need a person's group to decide. Numbers "
             "are those of the next chart.",
-            _scatter(measured),
+            _scatter(sorted(measured, key=lambda row: bool(row["unbeaten"]))),
         )
         dots = [
             figure_dot(

@@ -20,7 +20,7 @@ class Series:
 
     def __init__(self, names: Sequence[str], *, panels: bool = False) -> None:
         self.panels = panels and len(names) > _MOST_OVERLAID
-        self.labels = labels(names, 25 if self.panels else 46)
+        self.labels = labels(names, _PANEL["width"] + 12 if self.panels else PLOT["width"] - 35)
 
     def data(self, rows: Rows, *columns: str) -> Spec:
         """The rows of these groups, with their labels as `group`."""
@@ -77,6 +77,8 @@ def guide(**ends: float) -> Spec:
 
 def banded_lines(series: Series, rows: Rows, x: Spec, y: Spec, *guides: Spec) -> Spec:
     """A line for each group, through the fields of `x` and `y`, banded from `low` to `high`."""
+    if series.panels:
+        x, y = (each | {"axis": each.get("axis", {}) | {"tickCount": 3}} for each in (x, y))
     values = series.data(rows, x["field"], y["field"], "low", "high")
     banded = any(row["low"] is not None for row in values["values"])
     bands = [band(x, y, series.colour())] if banded else []

@@ -25,7 +25,8 @@ def charts(cutoffs: Cutoffs) -> Iterator[Chart]:
     yield Chart(
         "impact",
         "Least impact ratio at each cut-off",
-        f"At 1, groups get the favourable result equally often; the level dashes are four-fifths. {bands}",
+        "At 1, groups get the favourable result equally often; the level dashes are "
+        f"four-fifths. {bands}",
         single(ratios, field("impact_ratio", title="Impact ratio"), guide(y=FOUR_FIFTHS)),
     )
     gaps = cutoffs.gaps.filter(pl.col("criterion").is_in(MAIN_CRITERIA))
@@ -44,11 +45,11 @@ def charts(cutoffs: Cutoffs) -> Iterator[Chart]:
         single(table, field("selection_rate", title="Selected", **SHARES)),
     )
     if table["cost"].is_not_null().any():
-        errors = tuple(cutoffs.costs) == (1, 1)
+        unit = tuple(cutoffs.costs) == (1, 1)
+        cost = "The share of decisions that are wrong" if unit else "The cost of errors, a person"
         yield Chart(
             "cost",
             "Cost at each cut-off",
-            f"{'The share of decisions that are wrong' if errors else 'The cost of errors, a person'}"
-            f"; lower is better.{now}",
+            f"{cost}; lower is better.{now}",
             single(table, field("cost", title="Cost")),
         )

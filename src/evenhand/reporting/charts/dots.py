@@ -16,15 +16,16 @@ from evenhand.reporting.charts.chart import (
     Spec,
     field,
     labels,
+    text_width,
 )
 from evenhand.reporting.figures import UNDEFINED, figure, percent, span
 
 MOST_DOTS = 40
 
-_STEP, _TIGHT_STEP, _MOST_ROOMY = 35, 29, 24  # pixels from line to line; many lines close up
+_STEP, _TIGHT_STEP, _MOST_ROOMY = 35, 28, 24  # pixels from line to line; many lines close up
 _DROP = 5  # pixels from a line to its text
 _TRACK = "#ccd1d8"
-_CHARACTERS = 58
+_GAP = 6  # pixels between a name and its figures
 _TONES = {"plain": (BLUE, "circle"), "flagged": (VERMILION, "diamond"), "muted": (GREY, "square")}
 
 
@@ -59,8 +60,8 @@ def dot_plot(
     dots: Sequence[Dot], *, shares: bool = False, guide: float | None = None, zero: bool = True
 ) -> Spec:
     """`guide` is a value to mark with a stroke on every line. `zero` makes the axis reach 0."""
-    room = _CHARACTERS - max((len(dot.text) for dot in dots), default=0)
-    names = labels((dot.name for dot in dots), max(room, 16))
+    room = WIDTH - _GAP - max((text_width(dot.text) for dot in dots), default=0)
+    names = labels((dot.name for dot in dots), max(room, WIDTH / 4))
     rows = [asdict(dot) | {"line": at, "label": names[dot.name]} for at, dot in enumerate(dots)]
     axis = {"title": None, "grid": False} | ({"format": "~%"} if shares else {})
     left, right = {"x": {"value": 0}}, {"x": {"value": WIDTH}}
@@ -100,6 +101,8 @@ def dot_plot(
     return {
         "data": {"values": rows},
         "width": WIDTH,
+        "padding": {"left": 6, "right": 6, "top": 2, "bottom": 22},
+        "autosize": "none",  # so that the lines of two charts side by side stay level
         "height": {"step": _STEP if len(dots) <= _MOST_ROOMY else _TIGHT_STEP},
         "encoding": {"y": {"field": "line", "type": "ordinal", "axis": None}},
         "layer": layers,

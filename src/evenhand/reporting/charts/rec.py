@@ -9,10 +9,11 @@ from evenhand.display import Result
 from evenhand.rec.results import LEAKS, SERVED, Evaluation, ListAudit, TrainingReport
 from evenhand.reporting.charts.chart import Chart
 from evenhand.reporting.charts.dots import MOST_DOTS, Dot, dot_plot, figure_dot, share_dot
+from evenhand.reporting.summaries.rec_evaluation import TASKS, metric_name
 from evenhand.reporting.wording import level
 
 _CHANCE = 0.5
-_MOST_EXPOSURES = 20
+_MOST_EXPOSURES = 12
 _LEAKAGE_KEY = (
     "The AUC of the best attacker. At 0.5, the upright stroke, it guesses no better than chance; "
     "diamonds leak."
@@ -83,12 +84,12 @@ def _headline(quality: pl.DataFrame) -> Iterator[tuple[str, str, pl.DataFrame]]:
 def _quality(quality: pl.DataFrame, confidence: float) -> Iterator[Chart]:
     for task, metric, rows in _headline(quality):
         dots = [
-            figure_dot(f"{row['ranker']}: {row['group'] or 'everyone'}", row)
+            figure_dot(": ".join(filter(None, [row["ranker"], row["group"]])), row)
             for row in rows.head(MOST_DOTS).iter_rows(named=True)
         ]
         yield Chart(
             f"quality on {task}",
-            f"Ranking quality on the {task}: {metric}",
+            f"{TASKS[task]}: {metric_name(metric)}",
             f"On held-out clicks; higher is better. Bars are {level(confidence)} intervals.",
             dot_plot(dots, zero=metric != "auc"),
         )

@@ -43,15 +43,18 @@ _CHOICES = {
 
 def after_audit(audits: Sequence[Audit], verdicts: pl.DataFrame) -> Iterator[Step]:
     """For one audit, or for several with their `verdicts` stacked."""
-    audit = audits[0]
+    options = audits[0].options
     main = verdicts.filter(pl.col("criterion").is_in(MAIN_CRITERIA))
+
+    def found(table: str, column: str) -> set[object]:
+        return {value for each in audits for value in getattr(each, table)[column].to_list()}
 
     def where(**equal: str) -> str:
         return spoken(main.filter(**equal)["attribute"].unique(maintain_order=True), 4)
 
-    if any(each.standardised["reversed"].any() for each in audits):
+    if True in found("standardised", "reversed"):
         yield (
-            f"Decide whether {audit.options['control']} is a fair reason for the difference.",
+            f"Decide whether {options['control']} is a fair reason for the difference.",
             "If it is, judge by the standardised figures. If people are steered there by group, "
             "the overall gap is the one that counts. The data cannot settle that.",
         )
@@ -60,7 +63,7 @@ def after_audit(audits: Sequence[Audit], verdicts: pl.DataFrame) -> Iterator[Ste
         yield (
             f"Explain the difference in results by {by}.",
             "Record whether the purpose justifies it, and whether a fairer rule would serve as "
-            f"well.{other_cutoff * ('score' in audit.options)}",
+            f"well.{other_cutoff * ('score' in options)}",
         )
     if by := where(criterion="separation", verdict="exceeds"):
         yield (
@@ -68,12 +71,12 @@ def after_audit(audits: Sequence[Audit], verdicts: pl.DataFrame) -> Iterator[Ste
             "If they are not, `repair` finds a rule that evens them, and `frontier` shows its "
             "price. Deciding by group is unlawful in some settings, so take legal advice first.",
         )
-    if any("exceeds" in each.score_sufficiency["verdict"] for each in audits):
+    if "exceeds" in found("score_sufficiency", "verdict"):
         yield (
             "Correct the score, which means different things for different groups.",
             "`calibrate` does that.",
         )
-    if where(verdict="exceeds") and any(each.conflicts["established"].any() for each in audits):
+    if where(verdict="exceeds") and True in found("conflicts", "established"):
         yield (
             "Choose the criterion that fits this use, and record why.",
             "Outcomes differ between the groups, so no rule can meet all three.",
@@ -89,7 +92,7 @@ def after_audit(audits: Sequence[Audit], verdicts: pl.DataFrame) -> Iterator[Ste
             f"Look into the undefined verdicts by {by}.",
             "Some group lacks the cases that a rate needs. Gather more rows, or combine groups.",
         )
-    if "label" not in audit.options:
+    if "label" not in options:
         yield (
             "Record outcomes, if you can.",
             "Without them, this audit cannot tell whether errors fall evenly on the groups.",
@@ -123,6 +126,8 @@ def after_repair(policy: Policy) -> Iterator[Step]:
 def after_other(result: Result) -> Iterator[Step]:
     if result.kind in _CHOICES:
         yield _CHOICES[result.kind]
+    if result.kind == "rec_training" and vars(result)["audit"]:
+        yield ("Weigh leakage against quality.", "More `strength` gives less of both.")
     if result.kind == "frontier" or (result.kind == "calibrator" and not vars(result)["shared"]):
         yield _LEGAL
     if not result.kind.startswith("rec_"):

@@ -63,6 +63,7 @@ def _findings(audit: Audit, attribute: str) -> Findings:
     each = [criterion_finding(audit, attribute, criterion) for criterion in criteria]
     warnings = findings.reversals(audit, attribute)
     warnings += plain.under_four_fifths(audit, attribute) if audit.preset else []
+    warnings += plain.left_out(audit, attribute)
     return Findings(findings.outcomes(audit, attribute), each, warnings)
 
 

@@ -38,24 +38,24 @@ _MOST_FOR_THE_LAW = 100
 
 def parts(audits: AuditSet) -> Iterator[Part]:
     verdicts, first = audits.verdicts, next(iter(audits.audits.values()))
-    attributes = {
-        of: own for (of,), own in verdicts.partition_by("attribute", as_dict=True).items()
-    }
+    attributes = summary.by_attribute(verdicts)
     for attribute, own in attributes.items():
-        yield Findings(summary.answer(audits, attribute), list(_surest(audits, attribute, own)))
+        yield Findings(summary.answer(audits, own), list(_surest(audits, attribute, own)))
     yield from map(Paragraph, summary.drift(audits))
     yield Key(summary.standard(audits))
+    if first.options.get("multiclass"):
+        yield Key("For each class, a positive decision or outcome means that class.")
     yield from [Key(NO_PASS_MARK)] if first.preset else []
     yield from advised(advice.after_audits(audits, verdicts))
     for attribute, own in attributes.items():
         yield Heading(f"By {attribute}")
         yield from figures(*attribute_charts(audits, attribute, own))
-        yield from summary.side_by_side(audits, attribute, 2 * MOST_ROWS)
+        yield from summary.side_by_side(audits, own, 2 * MOST_ROWS)
         ratio = " The ratio is the least impact ratio." * bool(first.favourable)
         yield Key(f"Each criterion's gap and verdict.{ratio}")
     if skipped := [f"{name}: {why}" for name, why in audits.skipped.items()]:
         yield from (Heading("Not audited"), *first_bullets(skipped))
-    yield from _one_by_one(audits, first)
+    yield from _one_by_one(audits, first, pl.concat(attributes.values()))
 
 
 def _surest(audits: AuditSet, attribute: str, verdicts: pl.DataFrame) -> Iterator[Finding]:
@@ -68,9 +68,11 @@ def _surest(audits: AuditSet, attribute: str, verdicts: pl.DataFrame) -> Iterato
             yield replace(found, text=f"For {summary.divided_by(audits)} {name}: {found.text}")
 
 
-def _one_by_one(audits: AuditSet, first: Audit) -> Iterator[Part]:
+def _one_by_one(audits: AuditSet, first: Audit, verdicts: pl.DataFrame) -> Iterator[Part]:
     by, most = summary.divided_by(audits), _MOST_FOR_THE_LAW if first.preset else _MOST_IN_BRIEF
-    shown = set(sorted(audits, key=lambda name: _severity(audits[name]))[:most])
+    severity = pl.col("verdict").replace_strict(VERDICTS, range(len(VERDICTS)))
+    ranked = verdicts.sort(severity, -pl.col("low"), nulls_last=True, maintain_order=True)
+    shown = set(ranked["audit"].unique(maintain_order=True)[:most])
     yield Heading(f"Each {by}")
     if len(shown) < len(audits):
         yield Key(f"These are {most} of the {len(audits):,} audits: those with the worst verdicts.")
@@ -78,11 +80,6 @@ def _one_by_one(audits: AuditSet, first: Audit) -> Iterator[Part]:
     for name in filter(shown.__contains__, audits):
         yield Subheading(f"{by}: {name}")
         yield from _in_brief(audits[name])
-
-
-def _severity(audit: Audit) -> int:
-    pairs = zip(audit.verdicts["criterion"], audit.verdicts["verdict"], strict=True)
-    return VERDICTS.index(worst(*(verdict for name, verdict in pairs if name in MAIN_CRITERIA)))
 
 
 def _in_brief(audit: Audit) -> Iterator[Part]:

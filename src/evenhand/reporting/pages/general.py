@@ -19,6 +19,7 @@ def parts(result: Result) -> Iterator[Part]:
     yield from lead[1:]
     yield from advised(advice.after_other(result))
     if drawn := list(figures(*charts_of(result))):
-        yield from (Heading("Charts"), *drawn)
+        yield Heading("Charts")
+        yield from drawn
     if rest := blocks[len(lead) :]:
         yield from rest if isinstance(rest[0], Heading) else [Heading("The figures"), *rest]

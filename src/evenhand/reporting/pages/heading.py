@@ -12,6 +12,8 @@ from evenhand.reporting.figures import people
 from evenhand.reporting.pages.parts import Facts
 from evenhand.reporting.wording import spoken
 
+_MEDIAN = "the median"
+
 TITLES = {
     "audit": "Fairness audit",
     "audit_set": "Fairness audits, side by side",
@@ -36,6 +38,8 @@ def facts(result: Result, origin: Origin) -> Facts:
     # A set's audits differ in their options, and only its origin has them all.
     options = {**getattr(first, "options", {}), **origin.options}
     rows = getattr(result, "rows", None)
+    if getattr(first, "median", None) is not None:
+        options["threshold"] = _MEDIAN
     items = [
         ("Data", spoken((path.name for path in origin.files), 3)),
         ("People", rows and people(rows)),
@@ -55,8 +59,9 @@ def _roles(options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Groups", named("groups")
     harm = ", which harms the person" * bool(options.get("adverse"))
     if options.get("threshold"):
-        side = "below" if options.get("reverse") else "above"
-        yield "Positive decision", f"{named('score')} at or {side} {named('threshold')}{harm}"
+        side = "at or " * (options["threshold"] != _MEDIAN)
+        side += "below" if options.get("reverse") else "above"
+        yield "Positive decision", f"{named('score')} {side} {named('threshold')}{harm}"
     elif options.get("decision") and not options.get("multiclass"):
         yield "Positive decision", f"{named('decision')}{is_one_of('selected')}{harm}"
     else:

@@ -54,6 +54,18 @@ _METHODS = {
     "rec_training": (_RANKING, _ATTACKERS),
     "rec_demo": (_RANKING, _ATTACKERS),
 }
+_BY_OPTION = {
+    "score": (
+        "A score's sufficiency gap is the mean distance between groups' outcome rates, over the "
+        "scores that they share. Where no decision is given, independence and separation are "
+        "judged at the cut-off where groups differ most, with Kolmogorov-Smirnov limits."
+    ),
+    "prediction": "Predictions are compared at the cut-off where groups differ most.",
+    "control": "Standardised rates weight each stratum by its share of everyone.",
+    "multiclass": "Each class is audited against the rest: positive means that class.",
+    "weight": "Rates are weighted, and intervals use the effective sample size.",
+    "cluster": "Intervals allow for rows that belong to the same person or household.",
+}
 _VERDICTS = [
     ("Met (within)", "Every pair of groups is surely within the tolerance."),
     ("Not met (exceeds)", "Some pair of groups is surely further apart than the tolerance."),
@@ -64,6 +76,11 @@ _SCORES = [
     ("AUC", "How often a positive case outscores a negative one: 0.5 is chance, 1 is perfect."),
     ("Miscalibration", "The mean distance between a score and the outcome rate at that score."),
 ]
+_RECOMMENDING = [
+    ("Attacker", "A model that tries to guess a user's attribute from what is recommended."),
+    ("AUC", "How often a pair is put in the right order: 0.5 is chance, 1 is perfect."),
+    ("nDCG, MRR", "How near the top of the list the clicked items stand: 1 is best."),
+]
 
 
 def method(result: Result) -> Iterator[Part]:
@@ -72,6 +89,8 @@ def method(result: Result) -> Iterator[Part]:
         result = next(iter(result.audits.values()))
     terms = []
     if isinstance(result, Audit):
+        said = [text for option, text in _BY_OPTION.items() if option in result.options]
+        yield from [Paragraph(" ".join(said))] if said else []
         yield Paragraph(
             "A verdict is a statistical finding against the stated tolerance. It does not show why "
             "groups differ, and is not a legal opinion."
@@ -83,6 +102,8 @@ def method(result: Result) -> Iterator[Part]:
         ]
     elif result.kind == "policy":
         terms = _rates(vars(result)["rates"]["metric"].to_list())
+    elif result.kind.startswith("rec_"):
+        terms = _RECOMMENDING
     if terms:
         yield from (Subheading("Terms"), Facts(terms))
 

@@ -1,6 +1,7 @@
 """What a result was made from: fingerprints of its input, and how to make it again."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -36,20 +37,25 @@ def file_digest(path: Path, when_read: tuple[int, int]) -> str | None:
 
 def fingerprint(result: Result) -> str:
     """The SHA-256 of a result's counts and figures, to six decimals."""
+    alike = defaultdict(list)
+    for name, table in _tables("", result):
+        alike[name].append(table)
     digest = hashlib.sha256()
-    for table in _tables(result):
-        repeatable = table.drop(cs.nested(), "seconds", strict=False)
+    alike.pop("roc", None)  # long, and summed up by the other tables
+    for tables in alike.values():
+        repeatable = pl.concat(tables).drop(cs.nested(), "seconds", strict=False)
         rounded = repeatable.with_columns(cs.float().round(6) + 0.0)
         digest.update(rounded.write_csv().encode())
     return digest.hexdigest()
 
 
-def _tables(value: object) -> Iterator[pl.DataFrame]:
+def _tables(name: str, value: object) -> Iterator[tuple[str, pl.DataFrame]]:
+    """The tables of a result, and of the results within it, under their fields' names."""
     if isinstance(value, pl.DataFrame):
-        yield from [value] if len(value) else []
+        yield from [(name, value)] if len(value) else []
     elif isinstance(value, Result | Mapping):
-        for each in (vars(value) if isinstance(value, Result) else value).values():
-            yield from _tables(each)
+        for inner in (vars(value) if isinstance(value, Result) else value).items():
+            yield from _tables(*inner)
 
 
 def _input(result: Result, origin: Origin) -> Iterator[Part]:
@@ -72,7 +78,7 @@ def _input(result: Result, origin: Origin) -> Iterator[Part]:
     elif origin.call:
         why = "The data were given in memory or by a query, and not as a file"
     else:
-        why = "This result was loaded from JSON, or otherwise holds no record of its input"
+        why = "This result names no file: it was loaded from JSON, or made in memory"
     yield Paragraph(
         f"{why}, so there is no SHA-256 of the input. In its place, this is the SHA-256 of the "
         "result's own counts and figures:"
@@ -89,6 +95,5 @@ def _repeating(origin: Origin) -> Iterator[Part]:
         yield Paragraph("The options are too long to print. They are in the result's origin.")
         return
     yield Code(code)
-    how = "in a shell, from the same folder" if shell else "in Python"
-    stand_in = ", where data is the same table" * code.partition("(")[2].startswith("\n    data,")
-    yield Key(f"Run this {how}, with evenhand {__version__}{stand_in}.")
+    how = "in a shell, from the same folder" if shell else "in Python, on the same data"
+    yield Key(f"Run this {how}, with evenhand {__version__}.")

@@ -19,7 +19,8 @@ _MOST_SHOWN = 60
 
 def summarise(audits: AuditSet) -> Iterator[Block]:
     first = next(iter(audits.audits.values()))
-    yield from (Paragraph(answer(audits, attribute)) for attribute in attributes(audits))
+    attributes = by_attribute(audits.verdicts)
+    yield from (Paragraph(answer(audits, verdicts)) for verdicts in attributes.values())
     yield from map(Paragraph, drift(audits))
     yield Paragraph(standard(audits))
     if first.preset:
@@ -27,9 +28,9 @@ def summarise(audits: AuditSet) -> Iterator[Block]:
             yield Heading(f"{divided_by(audits)}: {name}")
             yield from local_law_144(audit)
         yield Paragraph(IMPACT_KEY)
-    for attribute in attributes(audits):
+    for attribute, verdicts in attributes.items():
         yield Heading(f"By {attribute}")
-        yield from side_by_side(audits, attribute, _MOST_SHOWN)
+        yield from side_by_side(audits, verdicts, _MOST_SHOWN)
         if len(accuracy := audits.accuracy.filter(attribute=attribute)):
             yield accuracy_table(accuracy)
     if audits.skipped:
@@ -44,12 +45,14 @@ def divided_by(audits: AuditSet) -> str:
     return spoken("period" if name == dates else name for name in audits.by)
 
 
-def attributes(audits: AuditSet) -> list[str]:
-    return audits.verdicts["attribute"].unique(maintain_order=True).to_list()
+def by_attribute(verdicts: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """The main criteria's verdicts. Stacking them is slow for many audits, so it is done once."""
+    main = verdicts.filter(pl.col("criterion").is_in(MAIN_CRITERIA))
+    return {name: own for (name,), own in main.group_by("attribute", maintain_order=True)}
 
 
-def answer(audits: AuditSet, attribute: str) -> str:
-    verdicts, said = audits.verdicts.filter(attribute=attribute), []
+def answer(audits: AuditSet, verdicts: pl.DataFrame) -> str:
+    attribute, said = verdicts["attribute"][0], []
     for criterion in MAIN_CRITERIA:
         if len(own := verdicts.filter(criterion=criterion)):
             verdict = worst(*own["verdict"])
@@ -86,10 +89,9 @@ def drift(audits: AuditSet) -> list[str]:
     ]
 
 
-def side_by_side(audits: AuditSet, attribute: str, most: int) -> list[Block]:
+def side_by_side(audits: AuditSet, verdicts: pl.DataFrame, most: int) -> list[Block]:
     """The first audits' gaps and verdicts for the main criteria."""
-    verdicts = audits.verdicts.filter(pl.col("criterion").is_in(MAIN_CRITERIA), attribute=attribute)
-    rows = []
+    attribute, rows = verdicts["attribute"][0], []
     for (name,), own in islice(verdicts.group_by("audit", maintain_order=True), most):
         audit = audits[name]
         cells = [

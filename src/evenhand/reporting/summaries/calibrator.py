@@ -27,6 +27,7 @@ READING = (
 def summarise(calibrator: Calibrator) -> Iterator[Block]:
     shown = largest_groups(calibrator.groups)
     yield Paragraph(answer(calibrator))
+    yield from map(Paragraph, furthest_off(calibrator))
     yield from with_rest_noted(group_table(calibrator, shown), len(shown), len(calibrator.groups))
     yield Paragraph(READING)
     yield Heading("The curves")
@@ -44,6 +45,16 @@ def answer(calibrator: Calibrator) -> str:
         f"Calibrated {calibrator.rule.column!r} on {people(calibrator.rows)} people by {method}, "
         f"with {curves}. The result is the chance of a positive outcome."
     )
+
+
+def furthest_off(calibrator: Calibrator) -> list[str]:
+    ranked = calibrator.groups.drop_nulls("error_before").sort("error_before", descending=True)
+    return [
+        f"The score was furthest from the outcome rate for {row['group']} "
+        f"({people(row['people'])} people): by {figure(row['error_before'])} on average, and by "
+        f"{figure(row['error_fitted'])} once calibrated."
+        for row in ranked.head(1).iter_rows(named=True)
+    ]
 
 
 def group_table(calibrator: Calibrator, groups: Sequence[str]) -> Table:
