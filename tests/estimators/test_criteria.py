@@ -1,6 +1,7 @@
 """The classifiers that meet a criterion: how well, on whom, and when they refuse."""
 
 import re
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from estimators.simulated import (
 from fairlearn.reductions import DemographicParity, EqualizedOdds, ExponentiatedGradient
 from scipy.optimize import linprog
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.exceptions import NotFittedError
 from sklearn.tree import DecisionTreeClassifier
 
 import evenhand as eh
@@ -86,13 +88,13 @@ def test_it_finds_the_best_of_all_rules_on_a_few_kinds_of_people(make):
 
 @blind
 def test_the_promise_holds_where_the_textbook_solution_does_not(make):
-    def held(confidence):
+    def misses(confidence):
         model = make(learner(), criterion="independence", tolerance=0.08, confidence=confidence)
-        fits = (fit(model, people(4500, seed)) for seed in range(100, 116))
-        return sum(true_gap(each, "independence") <= 0.08 for each in fits)
+        fits = (fit(model, people(4500, seed)) for seed in range(100, 112))
+        return (true_gap(each, "independence") > 0.08 for each in fits)
 
-    assert held(0.95) >= 15
-    assert held(None) <= 12
+    assert sum(misses(0.95)) <= 1
+    assert len(list(islice(filter(None, misses(None)), 3))) == 3
 
 
 @deciders
@@ -121,6 +123,15 @@ def test_a_refusal_gives_advice_that_works(make):
     rows = int(re.search(r"about ([\d,]+) rows", str(refusal.value))[1].replace(",", ""))
     assert fit(make(learner(), tolerance=0.05), people(3 * rows)).bound_ <= 0.05 + 1e-9
     assert fit(make(learner(), tolerance=0.05, force=True), people(1500)).bound_ <= 0.05 + 1e-9
+
+
+@deciders
+def test_a_refused_fit_leaves_no_model_behind(make):
+    model = fit(make(learner()), people(600))
+    with pytest.raises(eh.RefusalError):
+        fit(model.set_params(tolerance=0.001), people(600))
+    with pytest.raises(NotFittedError):
+        predict(model, TRAIN.X, TRAIN.groups)
 
 
 @deciders

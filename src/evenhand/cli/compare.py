@@ -26,7 +26,7 @@ def command(
     costs: Numbers = None,
     budget: float | None = None,
     min_group: int | None = None,
-    id: str | None = None,
+    id: Annotated[str | None, Parameter(alias="--ids")] = None,
     weight: str | None = None,
     unknown: list[str] | None = None,
     bins: list[str] | None = None,
@@ -74,11 +74,11 @@ def command(
     min_group:
         Smaller groups are left out of gaps.
     id:
-        The column that tells people apart, which draws are keyed on.
+        The column that tells people apart. Draws are keyed on it, and a person's rows count once.
     weight:
         The column of survey weights.
     unknown:
-        A group value that means "not known", besides ? and unknown.
+        A group value that means "not known", in place of ? and unknown.
     bins:
         Cut a numeric group column at these edges, as in age=25,45.
     merge:

@@ -2,7 +2,7 @@
 
 import math
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, is_regressor
 from sklearn.utils import check_random_state, get_tags
@@ -28,12 +28,21 @@ class Wrapper(MetaEstimatorMixin, ClassifierMixin, GroupEstimator):
     def _read(
         self, X: Any, y: Any, sensitive_features: Any, sample_weight: Any, ids: Any = None
     ) -> Sample:
+        # A fit that is refused halfway must not leave its parts mixed with an earlier fit's.
+        self._fitted = False
         check_learner(self.estimator)
         sample = read_sample(X, y, sensitive_features, sample_weight, ids)
         validate_data(self, X, skip_check_array=True)
         self.classes_, self.groups_ = sample.classes, sample.groups
         self.seed_ = seed_from(self.random_state)
         return sample
+
+    def _done(self) -> Self:
+        self._fitted = True
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return getattr(self, "_fitted", False)
 
     def _check_new(self, X: Any, **others: Any) -> int:
         check_is_fitted(self)
@@ -58,7 +67,7 @@ def check_learner(learner: Any) -> None:
 
 def seed_from(random_state: Any) -> int:
     if isinstance(random_state, Integral):
-        return int(random_state)
+        return whole_number("random_state", random_state, 0, 2**32 - 1)
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 

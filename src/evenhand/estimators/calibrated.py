@@ -70,7 +70,7 @@ class GroupCalibratedClassifier(Wrapper):
         )
         table, columns = fitting_table(judged, self._positive, scores)
         self.calibrator_ = calibrate(table, method=self.method, min_group=self.min_group, **columns)
-        return self
+        return self._done()
 
     def predict_proba(self, X: Any, *, sensitive_features: Any = None) -> Floats:
         """Return the chance of each outcome, in the order of `classes_`."""

@@ -126,7 +126,7 @@ class ConstrainedClassifier(Decider):
             self._train(request, train, judged, most)
         if judged is train:
             self.bound_ = math.nan
-        return self
+        return self._done()
 
     def decision_probability(self, X: Any) -> Floats:
         """Return each row's chance of a positive decision. It is not the chance of the outcome."""

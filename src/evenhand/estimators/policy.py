@@ -106,7 +106,7 @@ class PolicyClassifier(Decider):
         self._orient(sample, matters=positive_matters(request) or self.threshold is not None)
         self.policy_: Policy | None = None
         (self._fit_blind if self.blind else self._fit_by_group)(sample, request)
-        return self
+        return self._done()
 
     def decision_probability(self, X: Any, *, sensitive_features: Any = None) -> Floats:
         """Return each row's chance of a positive decision. It is not the chance of the outcome."""

@@ -64,7 +64,7 @@ class Reweighing(Wrapper):
         weights = sample.weights * self._factors[sample.codes, sample.labels]
         learner = fresh(self.estimator, self.seed_)
         self.estimator_ = fit_learner(learner, replace(sample, weights=weights), self.seed_)
-        return self
+        return self._done()
 
     def row_weights(self, y: Any, *, sensitive_features: Any) -> Floats:
         """Return each row's weight, for the fitted rows or new ones, to use in other training."""

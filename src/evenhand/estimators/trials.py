@@ -1,5 +1,6 @@
 """One method's turn in a comparison, and the table of them all."""
 
+import re
 import time
 import warnings
 from collections import defaultdict
@@ -45,7 +46,8 @@ class Trial:
             try:
                 decided = self._decide(fresh(method.estimator, self.seed))
             except EvenhandError as error:
-                reason = str(error)
+                # That advice counts a method's own held-out rows, and `compare` counts them all.
+                reason = re.sub(r"`min_group=\d+`", "`min_group`", str(error))
             except Exception as error:  # a learner can raise anything, and the others still count
                 reason = f"{type(error).__name__}: {_first_line(error)}"
         said = [_first_line(w.message) for w in caught if issubclass(w.category, UserWarning)]
