@@ -146,11 +146,15 @@ def score_reading(audit: Audit, attribute: str) -> list[str]:
 
 def reversals(audit: Audit, attribute: str) -> list[str]:
     control = audit.options.get("control")
+
+    def apart(difference: float) -> str:
+        return f"{100 * abs(difference):.1f} points {'lower' if difference < 0 else 'higher'}"
+
     return [
-        f"Within {control}, a difference reverses: the {RATES[row['metric']].words} of "
-        f"{row['group']} against {row['reference']} is {signed(row['crude'])} overall, but "
-        f"{signed(row['value'])} ({span(row['low'], row['high'])}) once both are spread over "
-        f"{control} alike."
+        f"Within {control}, a difference reverses: the {RATES[row['metric']].words} is "
+        f"{apart(row['crude'])} for {row['group']} than for {row['reference']} overall, but "
+        f"{apart(row['value'])} once both are spread over {control} alike (a difference of "
+        f"{signed(100 * row['low'], 1)} to {signed(100 * row['high'], 1)})."
         for row in audit.standardised.filter(attribute=attribute, reversed=True)
         .head(3)
         .iter_rows(named=True)

@@ -8,6 +8,7 @@ from evenhand.reporting.figures import figure
 from evenhand.reporting.findings import rates_compared, surest_first
 from evenhand.reporting.wording import level, spoken
 
+POINTS = "A point is 0.01, or one in a hundred people."
 RATE_MEANINGS = {
     "selection_rate": "the share of people given a positive decision",
     "tpr": "among people whose outcome was positive, the share given a positive decision",
@@ -88,8 +89,8 @@ def _rates(audit: Audit, row: Mapping[str, Any]) -> str:
         return sentence(f"{RATE_MEANINGS[row['metric']]} is {rates_compared(audit, row)}")
     if row["metric"] not in RATE_MEANINGS:
         return (
-            f"At the same score, {row['group']} and {row['reference']} differ in how often the "
-            "outcome is positive."
+            f"On average, {row['group']} and {row['reference']} differ in "
+            "how often the outcome is positive at the same score."
         )
     return (
         f"Take the cut-off where groups differ most. {sentence(RATE_MEANINGS[row['metric']])[:-1]} "

@@ -39,7 +39,7 @@ _CROSSED_CHARTS = 2
 
 def parts(audit: Audit) -> Iterator[Part]:
     yield from (_findings(audit, attribute) for attribute in audit.attributes)
-    yield Key(findings.standard(audit))
+    yield Key(f"{findings.standard(audit)} {plain.POINTS}")
     yield from [Key(NO_PASS_MARK)] if audit.preset else []
     yield from advised(advice.after_audit([audit], audit.verdicts))
     if audit.preset:

@@ -10,7 +10,7 @@ from evenhand.auditing.sets import AuditSet
 from evenhand.auditing.standard import VERDICTS, worst
 from evenhand.criteria import MAIN_CRITERIA
 from evenhand.reporting import audit_tables as tables
-from evenhand.reporting import findings
+from evenhand.reporting import findings, plain
 from evenhand.reporting.blocks import Heading, Paragraph
 from evenhand.reporting.charts.audit import groups_to_show
 from evenhand.reporting.charts.audit_set import attribute_charts
@@ -42,7 +42,7 @@ def parts(audits: AuditSet) -> Iterator[Part]:
     for attribute, own in attributes.items():
         yield Findings(summary.answer(audits, own), list(_surest(audits, attribute, own)))
     yield from map(Paragraph, summary.drift(audits))
-    yield Key(summary.standard(audits))
+    yield Key(f"{summary.standard(audits)} {plain.POINTS}")
     if first.options.get("multiclass"):
         yield Key("For each class, a positive decision or outcome means that class.")
     yield from [Key(NO_PASS_MARK)] if first.preset else []

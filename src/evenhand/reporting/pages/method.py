@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evenhand.auditing.result import Audit
 from evenhand.auditing.sets import AuditSet
-from evenhand.criteria import RATES
+from evenhand.criteria import CRITERIA, RATES
 from evenhand.display import Result
 from evenhand.reporting.blocks import Paragraph
 from evenhand.reporting.pages.parts import Facts, Part, Subheading
@@ -67,6 +67,7 @@ _BY_OPTION = {
     "cluster": "Intervals allow for rows that belong to the same person or household.",
 }
 _VERDICTS = [
+    ("Interval", "The range in which the true figure lies, at the stated confidence."),
     ("Met (within)", "Every pair of groups is surely within the tolerance."),
     ("Not met (exceeds)", "Some pair of groups is surely further apart than the tolerance."),
     ("Undecided", "The interval spans the tolerance: the data are too few to say."),
@@ -97,6 +98,10 @@ def method(result: Result) -> Iterator[Part]:
         )
         terms = [
             *_VERDICTS,
+            *(
+                (CRITERIA[name].words.capitalize(), sentence(CRITERIA[name].meaning))
+                for name in result.verdicts["criterion"].unique(maintain_order=True)
+            ),
             *_rates(result.rates["metric"].to_list()),
             *_SCORES * bool(len(result.auc)),
         ]
