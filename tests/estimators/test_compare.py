@@ -168,6 +168,15 @@ def test_the_command_builds_its_own_pipeline(cli, table, tmp_path):
     assert stored["accuracy"].min() > 0.7
 
 
+def test_a_slip_in_a_column_of_numbers_is_named(table):
+    slipped = table.with_columns(table["age"].cast(str).scatter(4, "about 40"))
+    options = {"groups": "sex", "label": "result", "positive": "grant", "methods": []}
+    with pytest.raises(InputError, match=r"'about 40' at row 5.*`categorical`"):
+        compare_table(slipped, **options)
+    found = compare_table(slipped, categorical="age", learner="logistic", **options)
+    assert "categories: 'age', 'area'." in found.notes[1]
+
+
 def test_groups_can_be_cut_and_crossed(table):
     found = compare_table(
         table.with_columns(w=pl.col("age") / 10),

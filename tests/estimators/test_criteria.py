@@ -53,7 +53,7 @@ def test_the_textbook_solution_meets_the_tolerance_on_its_rows(criterion, groups
     assert np.isnan(model.bound_)
 
 
-@pytest.mark.filterwarnings("ignore:Setting a value on a Series")  # from within fairlearn
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # fairlearn's own use of pandas
 @pytest.mark.parametrize(
     ("criterion", "moment"), [("independence", DemographicParity), ("separation", EqualizedOdds)]
 )

@@ -21,6 +21,9 @@ from evenhand.estimators.comparison import Comparison
 from evenhand.estimators.encoding import MOST_CATEGORIES, default_learner
 from evenhand.estimators.inputs import MOST_DENSE_CELLS
 
+_FEWEST_AMOUNTS = 12
+_MOSTLY = 0.9
+
 
 def compare_table(
     data: Any,
@@ -67,6 +70,8 @@ def compare_table(
     codes = several(categorical)
     table, paths, remarks = open_table(data, required=[*taken, *codes], sheet=sheet)
 
+    if table.is_empty():
+        raise InputError("The table has no rows, so there is nothing to compare.")
     outcome = _outcomes(table[label], roles, drop_unlabelled)
     notes = list(remarks)
     if dropped := int((outcome == MISSING).sum()):
@@ -168,6 +173,14 @@ def _as_feature(column: pl.Series) -> pl.Series:
     column = numbers_if_all(column)
     if column.dtype.is_temporal():
         column = column.to_physical()
+    if column.dtype == pl.String and column.n_unique() > _FEWEST_AMOUNTS:
+        # One slip in a column of amounts must not turn it into categories.
+        parsed = parse_numbers(column)
+        if parsed.is_finite().sum() >= _MOSTLY * parsed.count():
+            what = (
+                "not a number like the rest (if they are codes, name the column in `categorical`)"
+            )
+            _refuse(column, parsed.is_infinite(), what)
     if not column.dtype.is_numeric():
         return _as_category(column)
     numbers = column.cast(pl.Float64).fill_nan(None)
@@ -186,5 +199,5 @@ def _refuse(column: pl.Series, faulty: pl.Series, what: str) -> None:
     if len(rows := faulty.arg_true()):
         raise InputError(
             f"Column {column.name!r} has {column[rows[0]]!r} at row {rows[0] + 1:,}, which is "
-            f"{what}. Correct it; {len(rows):,} rows are like it."
+            f"{what}. Correct it{f', and {len(rows) - 1:,} more like it' if len(rows) > 1 else ''}."
         )
