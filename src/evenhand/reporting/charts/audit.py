@@ -130,7 +130,10 @@ class AttributeCharts:
             Dot(
                 row["group"],
                 f"{_points(row['crude'])} → {_points(row['value'])} points",
-                *(row[name] for name in ("value", "low", "high", "crude")),
+                row["value"],
+                row["low"],
+                row["high"],
+                before=row["crude"],
                 tone="flagged" if row["reversed"] else "plain",
             )
             for row in rows
