@@ -64,7 +64,7 @@ class Sample:
         index, weights = index[among], self.weights[among]
         if self.persons is not None:
             pairs, pair = np.unique(self.persons[among] * count + index, return_inverse=True)
-            index, weights = pairs % count, np.bincount(pair, weights)
+            index, weights = pairs % count, totals(pair, weights, len(pairs))
         return share(totals(index, weights, count) ** 2, totals(index, weights**2, count), 0.0)
 
     def places(self, min_group: float | None) -> Ints:

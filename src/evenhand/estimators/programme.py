@@ -74,7 +74,9 @@ class Programme:
         if gaps is None:
             # An open gap is charged for at about twice what the programme pays to close it.
             charges = np.abs(near.prices - self.plain_prices) * self.pool.people
-            merit = cost + max(charges.sum() / self.pool.people.sum(), 0.5) * reached.max(axis=0)
+            merit = cost + max(charges.sum() / self.pool.people.sum(), 0.5) * reached.max(
+                axis=0, initial=0
+            )
         else:
             merit = np.where((reached <= gaps[:, None] + 1e-12).all(axis=0), cost, np.inf)
         if self.request.budget is not None:
@@ -95,7 +97,7 @@ class Programme:
             parts = self._limits(at, selected, solution.chosen < _CONSTANTS)
             mixed = Limits(*(each @ solution.chances for each in vars(parts).values()))
             bounds.append(gap_limits(*mixed.differences())[1])
-        return np.minimum(bounds, 1.0)
+        return np.array([min(bound, 1.0) for bound in bounds])
 
     def _catch_up(self) -> None:
         self._batches += map(self._candidates, self.pool.batches[len(self._batches) :])

@@ -44,7 +44,7 @@ class RulePool:
         group = judged.codes % groups
         self.cells, self.weights = 2 * group + outcome, judged.weights
         self.people = totals(self.cells, self.weights, groups, 2)
-        self._sizes = {
+        self._sizes: dict[tuple[int, ...], Floats] = {
             among: judged.effective_sizes(np.isin(outcome, among), group, groups)[:-1]
             for among in ((0,), (1,), (0, 1))
         }
