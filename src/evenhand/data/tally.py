@@ -65,7 +65,9 @@ class Tally(Storable):
             return table.filter(days(table["period"], self.roles.period).is_between(*ends))
 
         links = None if self.links is None else span(self.links)
-        return replace(self, cells=span(self.cells), links=links)
+        # The files no longer give this tally by themselves, so a report must not cite them.
+        origin = Origin(notes=self.origin.notes)
+        return replace(self, cells=span(self.cells), links=links, origin=origin)
 
     def to_dict(self) -> dict[str, Any]:
         return self.header() | {
@@ -165,10 +167,11 @@ def _added(parts: list[Tally]) -> Tally:
     if roles.ranked and not (exact and float(cells["rows"].sum()) <= MOST_EXACT_ROWS):
         cells, exact = Grid(roles.threshold, roles.reverse).recut(cells), False
     cells = cells.group_by(_keys(cells)).sum().select(cells.columns)
-    origin = Origin(
-        files={path: stamp for part in parts for path, stamp in part.origin.files.items()},
-        notes=tuple(note for part in parts for note in part.origin.notes),
-    )
+    files = {path: stamp for part in parts for path, stamp in part.origin.files.items()}
+    # A report cites the files only if reading each once, in one call, gives this sum.
+    citable = len(files) == len(parts) and all(path.suffix == ".json" for path in files)
+    notes = tuple(note for part in parts for note in part.origin.notes)
+    origin = Origin(files=files if citable else {}, notes=notes)
     return Tally(roles, cells, None, exact, sum(part.dropped for part in parts), origin)
 
 

@@ -4,7 +4,7 @@ import re
 
 _COMMANDS = ("audit", "calibrate", "frontier", "repair")
 _RENAMED = {"groups": "group", "n_jobs": "jobs"}
-_OPTION = re.compile(r"`([a-z][a-z_]*)(?:=([^`\s]+))?`")
+_OPTION = re.compile(r"(?<!')`([a-z][a-z_]*)(?:=([^`\s]+))?`")
 
 
 def flag(option: str) -> str:
