@@ -4,5 +4,10 @@ import tomllib
 from pathlib import Path
 
 project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
-extras = (each for name, some in project["optional-dependencies"].items() if name != "dev" for each in some)
+extras = (
+    each
+    for name, some in project["optional-dependencies"].items()
+    if name != "dev"
+    for each in some
+)
 print(*sorted({each.replace(">=", "==") for each in (*project["dependencies"], *extras)}), sep="\n")

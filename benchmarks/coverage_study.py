@@ -45,10 +45,12 @@ if __name__ == "__main__":
     random = np.random.default_rng(0)
     coverage = list(gap_coverage(random))
     print(
-        f"gap coverage in {len(coverage)} settings: least {min(coverage):.3f}, median {np.median(coverage):.3f}"
+        f"gap coverage in {len(coverage)} settings: "
+        f"least {min(coverage):.3f}, median {np.median(coverage):.3f}"
     )
     print(
-        f"width over the usual interval: {width_ratio(1000):.3f} at 1,000, {width_ratio(10_000):.3f} at 10,000"
+        f"width over the usual interval: {width_ratio(1000):.3f} at 1,000, "
+        f"{width_ratio(10_000):.3f} at 10,000"
     )
     for shift in (0, 0.1):
         names, counts = np.unique(list(sufficiency_verdicts(random, shift)), return_counts=True)

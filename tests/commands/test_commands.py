@@ -85,11 +85,13 @@ def test_the_gate(cli, table, arguments, status):
             "evenhand calibrate",
         ),
         (
-            "repair rows.csv --group g --label y --score s --criterion separation --tolerance 0.01 --out out.json",
+            "repair rows.csv --group g --label y --score s --criterion separation "
+            "--tolerance 0.01 --out out.json",
             "--tolerance 0.",
         ),
         (
-            "repair rows.csv --group g --label y --score s --criterion separation --confidence sure",
+            "repair rows.csv --group g --label y --score s --criterion separation "
+            "--confidence sure",
             "--confidence",
         ),
         ("calibrate rows.csv --group g --score s --out out.json", "--label"),

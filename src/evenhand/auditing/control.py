@@ -1,4 +1,4 @@
-"""The audit within strata, such as departments, and the gap that remains once they are equalised."""
+"""The audit within strata, such as departments, and the standardised gap that remains."""
 
 import numpy as np
 
@@ -61,7 +61,7 @@ class _Stratified:
         return {"strata": strata, "standardised": self._against(), "standardised_gaps": self._gap()}
 
     def _standardised(self, groups: Ints, shared: Flags) -> tuple[Floats, Floats]:
-        """Rates and their variances, were the groups spread over the shared strata as everyone is."""
+        """Rates and variances, were each group spread over the shared strata as everyone is."""
         mix = self.weight.sum(axis=0) * shared
         mix = share(mix, mix.sum(axis=-1, keepdims=True))
         value, size = np.nan_to_num(self.value[groups]), self.size[groups]

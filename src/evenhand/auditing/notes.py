@@ -54,7 +54,8 @@ def favourable_decision(cells: Cells) -> str:
     side = "negative" if roles.adverse else "positive"
     if roles.threshold:
         sides = ("at or above", "below", "at or below", "above")
-        return f"a {side} decision ({roles.score} {sides[2 * roles.reverse + roles.adverse]} {roles.threshold[0]:.15g})"
+        where = sides[2 * roles.reverse + roles.adverse]
+        return f"a {side} decision ({roles.score} {where} {roles.threshold[0]:.15g})"
     values = cells.names.get("decision_no" if roles.adverse else "decision_yes")
     if roles.decision and values:
         return f"a {side} decision ({roles.decision} is {listing(values, 4)})"

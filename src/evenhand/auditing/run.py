@@ -61,7 +61,7 @@ def audit(
             docs/reference.md lists the rest.
 
     Returns:
-        An Audit; or an AuditSet, with `by`, `period`, `multiclass`, or several models or thresholds.
+        An Audit. With `by`, `period`, `multiclass`, or several models or thresholds, an AuditSet.
     """
     asked = changed_arguments(audit, locals())
     standard = Standard.of(tolerance, confidence, min_group, min_share)
@@ -148,7 +148,8 @@ def _references(cells: Cells, reference: object) -> dict[str, str]:
         if not (found := [each for each in free if value_key(value) in known[each]]):
             names = [name for each in free or known for name in known[each].values()]
             raise InputError(
-                f"`reference` names {value!r}, which is not a group.{suggestion(str(value), names)} "
+                f"`reference` names {value!r}, which is not a group."
+                f"{suggestion(str(value), names)} "
                 f"Choose one for each column, from: {listing(names)}."
             )
         wanted[found[0]] = value_key(value)

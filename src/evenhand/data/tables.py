@@ -52,7 +52,7 @@ def rows_of(**columns: Any) -> list[Row]:
 
 
 def stored_fields(result: Any) -> dict[str, Any]:
-    """A result's fields as JSON values, less those marked `compare=False`, which it stores itself."""
+    """A result's fields as JSON values, but for those marked `compare=False`."""
 
     def stored(value: Any) -> Any:
         if isinstance(value, pl.DataFrame):

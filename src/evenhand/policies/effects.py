@@ -47,7 +47,7 @@ class Effects:
         return min(self.fit.blend.bound(rate, self._z(criterion)), 1.0)
 
     def already_met(self) -> bool:
-        """Whether the current rule meets the request, by the standard that the repair is held to."""
+        """Whether the current rule meets the request, by the repair's own standard."""
         request, sample = self.problem.request, self.sample
         if sample.cells.decision is None or request.floors or request.budget is not None:
             return False

@@ -84,7 +84,8 @@ def frontier(
     asked = changed_arguments(frontier, locals())
     if one_cutoff and not (criterion is None and tolerance is None and budget is None):
         raise InputError(
-            "`one_cutoff` shows every criterion at every threshold. Leave out `criterion`, `tolerance` and `budget`."
+            "`one_cutoff` shows every criterion at every threshold. Leave out `criterion`, "
+            "`tolerance` and `budget`."
         )
     tolerances = sorted({number("tolerance", each, 0, 1) for each in several(tolerance)})
     if len(tolerances) > _MOST_POINTS:

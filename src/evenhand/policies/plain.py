@@ -68,7 +68,7 @@ class PlainSearch:
         )
 
     def _anchored(self, near: Blend) -> Ints:
-        """Starts in which one group has some threshold, and the others select as few as they may."""
+        """Starts in which one group has some threshold, and the rest select as few as allowed."""
         thresholds, count = self._solver.thresholds, len(self._cost)
         most = int(np.clip(_WORK / self._owners**2, 48, _MOST_STARTS))
         anchors = np.arange(count)
@@ -105,7 +105,7 @@ class PlainSearch:
         return state
 
     def _on_budget(self, state: Ints, gaps: Floats) -> Ints:
-        """Move each group as far as it may toward the share wanted, and keep those that come close."""
+        """Move each group as far as it may toward the share wanted. Keep what comes close."""
         shares = self._candidates.share
 
         def missing() -> Floats:

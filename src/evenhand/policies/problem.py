@@ -88,7 +88,7 @@ class Problem:
         return share, share
 
     def rank_cost(self, group: Ints, level: Ints) -> Floats:
-        """What stands in for cost with no outcomes: how far down the ranking a threshold reaches."""
+        """The cost when there are no outcomes: how far down the ranking a threshold reaches."""
         levels, above = self.sample.levels, self.sample.pooled_above.sum(axis=0)
         depth = (above[:-1] + above[1:]) / 2 - (self.target_share or 0.0)
         each = depth[levels.level] * levels.weight[NO] / levels.whole.sum()

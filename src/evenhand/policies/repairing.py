@@ -171,7 +171,8 @@ def _notes(effects: Effects) -> Iterator[str]:
         for rate in effects.problem.request.tolerances:
             with_draws = np.ptp(fit.randomised.mean(fit.randomised.thresholds.rate(rate)))
             prices.append(
-                f"the gap in {rate.words} is {effects.gap(rate, 'fitted'):.3f} against {with_draws:.3f}"
+                f"the gap in {rate.words} is {effects.gap(rate, 'fitted'):.3f} "
+                f"against {with_draws:.3f}"
             )
         prices.append(
             f"{plain['selection_rate']:.1%} are selected against {other['selection_rate']:.1%}"

@@ -17,7 +17,7 @@ EVERYONE = Group((), ())  # the only group of a rule that takes no account of gr
 
 @dataclass(frozen=True)
 class Steps:
-    """A step function of the score: `values[0]` below `edges[0]`, `values[i + 1]` from `edges[i]`."""
+    """A step function: `values[0]` below `edges[0]`, `values[i + 1]` from `edges[i]`."""
 
     edges: tuple[float, ...]
     values: tuple[float, ...]

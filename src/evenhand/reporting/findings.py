@@ -101,8 +101,8 @@ def conflicts(audit: Audit, attribute: str) -> list[str]:
             "conflict between the criteria."
         ]
     said = [
-        f"Base rates differ: {gap['highest']} is above {gap['lowest']} by {size}. So the criteria "
-        "conflict, and you have to choose."
+        f"Base rates differ. Their gap is {size}, with {gap['highest']} the highest and "
+        f"{gap['lowest']} the lowest. So the criteria conflict, and you have to choose."
     ]
     rows = audit.conflicts.filter(attribute=attribute, established=True).iter_rows(named=True)
     for row in rows:

@@ -50,7 +50,8 @@ def local_law_144(audit: Audit) -> Iterator[Block]:
 def standardised_gaps(audit: Audit, attribute: str) -> list[str]:
     return [
         f"With every group spread over {audit.options['control']} alike, the gap in "
-        f"{RATES[row['metric']].words} is {figure(row['value'])} ({span(row['low'], row['high'])}): "
+        f"{RATES[row['metric']].words} is {figure(row['value'])} "
+        f"({span(row['low'], row['high'])}): "
         f"{row['verdict']}. Overall it is {figure(row['crude'])}. The strata that all groups share "
         f"hold {percent(row['covered'], 0)} of people."
         for row in audit.standardised_gaps.filter(attribute=attribute).iter_rows(named=True)

@@ -8,7 +8,7 @@ from evenhand.data.grouping import joined
 from evenhand.policies.calibrator import Calibrator
 from evenhand.policies.rule import Steps
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
-from evenhand.reporting.figures import figure, people
+from evenhand.reporting.figures import figure, people, span
 from evenhand.reporting.wording import (
     GROUP_RULES_AND_THE_LAW,
     largest_groups,
@@ -75,10 +75,11 @@ def curves(calibrator: Calibrator, groups: Sequence[str]) -> list[str]:
     said = []
     for group, curve in calibrator.rule.curves.items():
         if isinstance(curve, Steps):
-            shape = f"{len(curve.values)} steps, from {figure(curve.values[0])} to {figure(curve.values[-1])}"
+            shape = f"{len(curve.values)} steps, from {span(curve.values[0], curve.values[-1])}"
         else:
             x = "the score" if curve.clip is None else "the score's log-odds"
-            shape = f"log-odds of {curve.slope:.4g} × {x} {'+' if curve.intercept >= 0 else '-'} {abs(curve.intercept):.4g}"
+            sign = "+" if curve.intercept >= 0 else "-"
+            shape = f"log-odds of {curve.slope:.4g} × {x} {sign} {abs(curve.intercept):.4g}"
         if calibrator.shared or group.name in groups:
             said.append(f"{group.name or 'Everyone'}: {shape}.")
     return said

@@ -34,7 +34,8 @@ def answer(frontier: Frontier) -> str:
     before = f"Unrepaired, the gap is {figure(frontier.before['gap'])}"
     if name is None:
         return f"{said}. {before}."
-    return f"{said}, at an expected {name} of {figure(tightest[name], 4)}. {before} and {name} is {figure(frontier.before[name], 4)}."
+    now, then = figure(frontier.before[name], 4), figure(tightest[name], 4)
+    return f"{said}, at an expected {name} of {then}. {before} and {name} is {now}."
 
 
 def table(frontier: Frontier) -> Table:

@@ -8,7 +8,7 @@ from evenhand.criteria import CRITERIA, MAIN_CRITERIA
 from evenhand.data.grouping import joined
 from evenhand.policies.policy import Policy
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
-from evenhand.reporting.figures import figure, people, percent
+from evenhand.reporting.figures import figure, people, percent, span
 from evenhand.reporting.rule_words import rule_in_words
 from evenhand.reporting.wording import (
     GROUP_RULES_AND_THE_LAW,
@@ -53,16 +53,17 @@ def answer(policy: Policy) -> list[str]:
     aim = spoken(filter(None, [asked, *floors]))
     by, sure = joined(policy.rule.grouping.columns), f"with {level(policy.confidence)} confidence"
     bound = f"on new people the gap is at most {figure(policy.bound)}, {sure}"
-    said = {
-        "promise": f"Repaired for {aim} by {by}, as a promise: {bound}.",
-        "best_effort": f"Repaired for {aim} by {by}, as well as these data allow: {bound}.",
-        "textbook": f"Repaired for {aim} by {by}, on these rows only (the textbook solution): {bound}.",
+    how = {
+        "promise": "as a promise",
+        "best_effort": "as well as these data allow",
+        "textbook": "on these rows only (the textbook solution)",
     }[policy.mode]
+    said = f"Repaired for {aim} by {by}, {how}: {bound}."
     if not policy.criteria:
         said = f"Every group by {by} is held to: {aim}."
     overall = {row["measure"]: row for row in policy.overall.iter_rows(named=True)}
     if accuracy := overall.get("accuracy"):
-        said += f" Expect accuracy to go from {figure(accuracy['before'])} to {figure(accuracy['after'])}."
+        said += f" Expect accuracy to go from {span(accuracy['before'], accuracy['after'])}."
     selection = policy.gaps.filter(criterion="independence").row(0, named=True)
     said += (
         f" It selects {percent(overall['selection_rate']['fitted'])} of people, and a gap of about "
