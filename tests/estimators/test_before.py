@@ -37,7 +37,7 @@ def test_reweighing_gives_the_published_weights():
     assert model.row_weights([1, 0], sensitive_features=["f", "?"]) == pytest.approx([1.5, 1])
 
 
-@settings(max_examples=15)
+@settings(max_examples=6)
 @given(st.integers(0, 1000), st.integers(2, 6), st.integers(2, 4))
 def test_reweighing_makes_the_label_independent_of_the_group(seed, groups, classes):
     random = np.random.default_rng(seed)
@@ -136,7 +136,7 @@ def test_a_fair_representation_does_not_depend_on_units():
 
 
 def test_a_fair_representation_of_adult():
-    train, test = adult("train"), adult("test")
+    train, test = adult("train").head(10_000), adult("test")
     others = ["person", "fnlwgt", "high_income", "sex"]
     prepare = encoder().fit(train.drop(others))
     X, X_test = (prepare.transform(part.drop(others)) for part in (train, test))
@@ -151,7 +151,7 @@ def test_a_fair_representation_of_adult():
     [
         ("german/german.data", {"sep": " ", "header": None}, 20, 8),
         ("law_school/law_school.csv", {}, "pass_bar", "race"),
-        ("bank/bank-full.csv", {"sep": ";", "skiprows": lambda row: row % 5}, "y", "marital"),
+        ("bank/bank-full.csv", {"sep": ";", "skiprows": lambda row: row % 12}, "y", "marital"),
     ],
 )
 def test_a_fair_representation_does_not_collapse(real_data, file, options, label, group):

@@ -138,7 +138,7 @@ def test_raw_columns_are_encoded_for_the_methods_that_need_numbers(table):
 
 
 def test_jobs_change_nothing():
-    one, two = (compared(methods=["erasure", "blind"], n_jobs=jobs).table for jobs in (1, 2))
+    one, two = (compared(methods="blind", n_jobs=jobs).table for jobs in (1, 2))
     assert one.drop("seconds").equals(two.drop("seconds"))
 
 

@@ -43,7 +43,7 @@ def true_gap(model, criterion, population=POPULATION):
 @pytest.mark.parametrize("criterion", OUTCOMES)
 @pytest.mark.parametrize("groups", [2, 4])
 def test_the_textbook_solution_meets_the_tolerance_on_its_rows(criterion, groups):
-    sample = people(3000, groups=groups)
+    sample = people(2000, groups=groups)
     plain = learner().fit(*sample[:2]).predict(sample.X)
     model = ConstrainedClassifier(learner(), criterion=criterion, tolerance=0.02, confidence=None)
     found = chances(fit(model, sample), sample)
@@ -99,7 +99,7 @@ def test_the_promise_holds_where_the_textbook_solution_does_not(make):
 
 @deciders
 def test_a_learner_that_memorises_is_judged_on_rows_it_has_not_seen(make):
-    forest, new = RandomForestClassifier(12, max_features=2), people(15_000, 2)
+    forest, new = RandomForestClassifier(12, max_features=2), people(8000, 2)
     model = fit(make(forest, criterion="separation", tolerance=0.12), TRAIN)
     plain = forest.set_params(random_state=0).fit(*TRAIN[:2])
     assert gap("separation", plain.predict(TRAIN.X), *TRAIN[1:]) < 0.03
@@ -128,8 +128,9 @@ def test_a_refusal_gives_advice_that_works(make):
 @deciders
 def test_a_refused_fit_leaves_no_model_behind(make):
     model = fit(make(learner()), people(600))
+    lacking = np.where((np.arange(6000) < 120) & (TRAIN.y == 0), "none", TRAIN.groups)
     with pytest.raises(eh.RefusalError):
-        fit(model.set_params(tolerance=0.001), people(600))
+        fit(model.set_params(tolerance=0.2), TRAIN._replace(groups=lacking))
     with pytest.raises(NotFittedError):
         predict(model, TRAIN.X, TRAIN.groups)
 

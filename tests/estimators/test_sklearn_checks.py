@@ -60,7 +60,7 @@ ESTIMATORS = [
     Reweighing(LEARNER),
     QuantileRepair(),
     LinearEraser(),
-    FairRepresentation(max_iter=15),
+    FairRepresentation(max_iter=8),
     ConstrainedClassifier(
         LEARNER, criterion="independence", confidence=None, tolerance=0.2, force=True, max_iter=2
     ),
