@@ -43,7 +43,7 @@ def true_gap(model, criterion, population=POPULATION):
 @pytest.mark.parametrize("criterion", OUTCOMES)
 @pytest.mark.parametrize("groups", [2, 4])
 def test_the_textbook_solution_meets_the_tolerance_on_its_rows(criterion, groups):
-    sample = people(2000, groups=groups)
+    sample = people(3000, groups=groups)
     plain = learner().fit(*sample[:2]).predict(sample.X)
     model = ConstrainedClassifier(learner(), criterion=criterion, tolerance=0.02, confidence=None)
     found = chances(fit(model, sample), sample)
