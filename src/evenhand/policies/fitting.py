@@ -15,6 +15,7 @@ from evenhand.stats.promise import is_lottery, least_tolerance, promise_z
 
 _TIGHTENINGS = 16
 _SPARE = 1e-5
+_SMALL_LEAN = 0.02  # that of a group with about 500 of an outcome
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,10 @@ class Fitter:
         """Fit, to the request's tolerances unless given others. None: no plain thresholds do."""
         request = self.problem.request
         tolerances = list(request.tolerances.values()) if tolerances is None else tolerances
-        # Two rates can be matched only by some chance, and the cheapest mixture is the least
-        # sensitive to a small group's noise. One rate needs next to none.
-        steady = self._mode == "promise" or (self._mode == "best_effort" and len(tolerances) < 2)
+        # Two rates can be matched only by some chance, and where a group is small, the cheapest
+        # mixture is the least sensitive to its noise.
+        noisy = len(tolerances) > 1 and self._thresholds.lean.max() > _SMALL_LEAN
+        steady = self._mode != "textbook" and not noisy
         estimated = self._fit(self._estimated, tolerances, steady=steady)
         if self._mode != "promise" or estimated is None:
             return estimated
