@@ -11,11 +11,13 @@ from pathlib import Path
 import cyclopts
 import numpy as np
 import polars as pl
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from evenhand import rec
 from evenhand.demos.news_log import simulated_news
 from evenhand.rec import metrics, ranking
-from evenhand.rec.leakage.views import ItemDescriber, count_matrix
+from evenhand.rec.leakage import attacks
+from evenhand.rec.leakage.views import count_matrix
 from evenhand.rec.results import BOTH, LISTS, POPULARITY, SERVED, UNFILTERED, VECTORS
 from evenhand.rec.settings import RECIPES
 from evenhand.rec.splits import split_log
@@ -39,7 +41,8 @@ def mind(data: Path, work: Path, *, item_vectors: Path | None = None):
     """Ranking within impressions, beside TF-IDF similarity to the history."""
     log = rec.read_log(data, item_vectors=item_vectors)
     compare(lambda seed: log, {"with vectors" if item_vectors else "titles alone": {}}, work)
-    print(f"TF-IDF similarity: AUC {tfidf_auc(log):.3f}")
+    print(f"TF-IDF similarity of titles: AUC {tfidf_auc(log, categories=False):.3f}")
+    print(f"TF-IDF similarity of titles and categories: AUC {tfidf_auc(log, categories=True):.3f}")
 
 
 @app.command
@@ -63,6 +66,7 @@ def simulated(work: Path):
 
 def compare(log_for, runs, work, **shared):
     work.mkdir(exist_ok=True)
+    attacks.DEPTHS = ()  # only the top 10 is reported, so the shallower attacks are skipped
     rows = []
     for name, options in runs.items():
         for seed in SEEDS:
@@ -91,7 +95,7 @@ def figures(report):
     for source in (VECTORS, UNFILTERED, LISTS, POPULARITY) if report.audit else ():
         found[f"attacker, {source}"] = report.audit.verdict(source)["value"]
     if report.audit:
-        found["attacker, shuffled"] = report.audit.verdicts["control"].mean()
+        found["attacker, shuffled"] = report.audit.verdict()["control"]
     return found | {"epochs": report.epochs.height}
 
 
@@ -102,9 +106,12 @@ def show(name, table):
     print(flush=True)
 
 
-def tfidf_auc(log):
+def tfidf_auc(log, categories):
     """Score each shown title by its cosine with the sum of the latest 50 clicked."""
-    cases, words = split_log(log).test, ItemDescriber(log.items).words
+    texts = log.items["title"]
+    if categories:
+        texts += " " + log.items["category"].list.join(" ")
+    cases, words = split_log(log).test, TfidfVectorizer(stop_words="english").fit_transform(texts)
     profiles = count_matrix(log.histories(cases.users, cases.known, 50), log.items.height) @ words
     scores = profiles[cases.shown.rows].multiply(words[cases.shown.values]).sum(1)
     scores = replace(cases.shown, values=np.asarray(scores).ravel())

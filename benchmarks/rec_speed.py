@@ -54,13 +54,18 @@ def titles(data: Path, *, batches: int = 10):
     features = vocabulary.features(log)
     naive = EveryTitle(network, features, log)
 
-    started = time.process_time()
-    auc = validator(log, features, split.test)(network)
-    ours, started = time.process_time() - started, time.process_time()
-    naive_auc = naive.auc(split.test)
-    theirs = time.process_time() - started
-    assert abs(auc - naive_auc) < 1e-4, "the two ways must agree"
-    print(f"Evaluation: {ours:.2f} s against {theirs:.1f} s, {theirs / ours:.0f} times faster")
+    validator(log, features, split.validation)(network)  # both sides start warm
+    for cases in (split.test, split_log(log, 0).test):
+        started = time.process_time()
+        auc = validator(log, features, cases)(network)
+        ours, started = time.process_time() - started, time.process_time()
+        naive_auc = naive.auc(cases)
+        theirs = time.process_time() - started
+        assert abs(auc - naive_auc) < 1e-4, "the two ways must agree"
+        print(
+            f"Evaluating {len(cases):,} impressions: {ours:.2f} s against {theirs:.1f} s", end=" "
+        )
+        print(f"({theirs / ours:.0f} times faster)")
 
     optimiser = torch.optim.AdamW(network.parameters(), fused=True)
     objective, random = Objective(RECIPES["plain"].learning, 64, None), np.random.default_rng(0)

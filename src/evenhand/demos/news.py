@@ -3,8 +3,9 @@
 import polars as pl
 
 from evenhand import rec
+from evenhand.data.origin import Origin
 from evenhand.data.storage import PathLike
-from evenhand.demos.news_log import simulated_news
+from evenhand.demos.news_log import USERS, simulated_news
 from evenhand.rec.results import NewsDemo
 
 ATTRIBUTE = "gender"
@@ -12,7 +13,7 @@ EPOCHS = 6
 SHOWN = 8
 
 
-def walk_through(*, users: int = 2400, seed: int = 0, data: PathLike | None = None) -> NewsDemo:
+def walk_through(*, users: int = USERS, seed: int = 0, data: PathLike | None = None) -> NewsDemo:
     """Train each recipe on a simulated log, which is also written to the folder `data`."""
     train = rec.train  # a missing extra should stop the demo before it writes anything
     news = simulated_news(users, seed)
@@ -42,6 +43,7 @@ def walk_through(*, users: int = 2400, seed: int = 0, data: PathLike | None = No
     )
     lists = lists.join(readers, on="user").join(news.items, on="item")
     return NewsDemo(
+        origin=Origin("rec demo" if (users, seed) == (USERS, 0) else ""),
         users=users,
         reports={recipe: model.report for recipe, model in models.items()},
         interests=interests.sort("user", "clicks", "category", descending=[False, True, False]),

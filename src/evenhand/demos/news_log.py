@@ -40,6 +40,7 @@ HEADLINES = (
     *("The week in {}", "A new look at {}", "The case for {}", "Your questions on {}"),
     *("Inside the world of {}", "The rise of {}", "Ten years of {}", "Why we love {}"),
 )
+USERS = 2400
 AGAINST_THE_TYPE = 0.15
 GAVE_GENDER = 0.8
 DAYS, OLD_EDITIONS, EDITION = 5, 4, 144
@@ -68,7 +69,7 @@ class SimulatedNews:
             write_table(getattr(self, name), folder / f"{name}.csv")
 
 
-def simulated_news(users: int = 2400, seed: int = 0) -> SimulatedNews:
+def simulated_news(users: int = USERS, seed: int = 0) -> SimulatedNews:
     """Give each reader a history of old stories, then one impression of new ones a day."""
     random = np.random.default_rng(seed)
     subjects = [(topic, subject) for topic, names in SUBJECTS.items() for subject in names]

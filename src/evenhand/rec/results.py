@@ -132,6 +132,7 @@ class NewsDemo(Result):
     reports: Mapping[str, TrainingReport]
     interests: pl.DataFrame  # user, gender, category, clicks
     lists: pl.DataFrame  # user, recipe, rank, title, category
+    origin: Origin = field(default_factory=Origin, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {

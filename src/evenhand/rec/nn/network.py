@@ -12,7 +12,7 @@ from evenhand.rec.ranking import Vectors
 from evenhand.rec.settings import Shape
 from evenhand.rec.vocabulary import ItemFeatures
 
-TITLES_AT_ONCE = 2048
+TITLES_AT_ONCE = 1024
 HISTORIES_AT_ONCE = 128
 
 
