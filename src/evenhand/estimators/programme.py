@@ -120,7 +120,7 @@ class Programme:
         for rate, price in zip(self._rates, by_rate, strict=True):
             each = share(price * people.sum(), people[:-1, rate.outcomes].sum(axis=1), 0.0)
             prices[:-1, rate.outcomes] += each[:, None]
-        return prices
+        return np.asarray(prices)
 
     def _candidates(self, selected: Floats, *, constant: bool = False) -> Candidates:
         everyone = self.pool.people.sum()
