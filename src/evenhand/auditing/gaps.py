@@ -88,9 +88,9 @@ def gaps_between(
     low[undefined[:, :, None] | undefined[:, None]] = np.nan
     high = -low.swapaxes(1, 2)
     theirs = values[:, reference, None]
-    against = np.stack(
-        [values - theirs, low[..., reference], high[..., reference], share(values, theirs)], 1
-    )
+    against = np.array(
+        [values - theirs, low[..., reference], high[..., reference], share(values, theirs)]
+    ).swapaxes(0, 1)
     low[:, np.eye(values.shape[1], dtype=bool)] = np.nan
     pairs = low.reshape(len(values), -1)
     least, most = np.fmax.reduce(pairs, axis=1).tolist(), (-np.fmin.reduce(pairs, axis=1)).tolist()

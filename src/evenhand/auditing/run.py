@@ -91,7 +91,7 @@ def audit(
                     raise
                 skipped[name] = str(error)
             else:
-                audits[name] = replace(one, preset=preset, median=median)
+                audits[name] = replace(one, preset=preset, median=median) if preset else one
 
     columns = cells.roles.to_dict() | {role: options.get(role) for role in _MODELS if names}
     columns = {name: value for name, value in columns.items() if value is not None}

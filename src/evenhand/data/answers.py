@@ -1,6 +1,7 @@
 """Reading a label or a decision column as yes, no or missing."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from evenhand.data.grouping import spelling, value_key
 from evenhand.errors import InputError, listing, suggestion
@@ -14,7 +15,8 @@ MISSING_KEYS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "unknown"
 _MOST_PLAIN_NUMBERS = 5  # a decision with more numeric values than this is likely a score
 
 
-def positive_keys(named: Sequence[str]) -> frozenset[str]:
+@lru_cache
+def positive_keys(named: tuple[str, ...]) -> frozenset[str]:
     """The keys that count as yes. Naming 1, true or yes names all three."""
     keys = frozenset(map(value_key, named))
     for synonyms in (YES_KEYS, NO_KEYS):
@@ -23,12 +25,12 @@ def positive_keys(named: Sequence[str]) -> frozenset[str]:
     return keys or YES_KEYS
 
 
-def is_missing(value: object, named: Sequence[str]) -> bool:
-    return value_key(value) in MISSING_KEYS - positive_keys(named)
+def is_missing(value: object, named: tuple[str, ...]) -> bool:
+    return (key := value_key(value)) in MISSING_KEYS and key not in positive_keys(named)
 
 
 def read_answers(
-    values: Sequence[str | None], named: Sequence[str], *, column: str, option: str
+    values: Sequence[str | None], named: tuple[str, ...], *, column: str, option: str
 ) -> list[int]:
     """Code a column's distinct values. `named` holds those that the user calls positive."""
     keys = [value_key(value) for value in values]

@@ -86,9 +86,9 @@ def attribute_of(
         index[unknown] = known
         taken = any(group.name.lower() == "unknown" for group in groups)
         groups.append(Group(("(missing)" if taken else "unknown",) * len(keys), None))
-    own, *linked = np.split(index, np.cumsum([len(each.people) for each in ends])[:-1])
+    own, linked = index[: len(cells.people)], index[len(cells.people) :].reshape(2, -1)
     people = totals(own, cells.people, len(groups))
     large = (people >= min_group) & (people / max(people[:known].sum(), 1e-300) >= min_share)
     compared = large & (np.arange(len(groups)) < known)
-    link_index = (linked[0], linked[1]) if linked else None
+    link_index = (linked[0], linked[1]) if cells.links else None
     return Attribute(tuple(columns), tuple(groups), own, link_index, people, compared)

@@ -94,11 +94,18 @@ class Confusion:
 
     def least_sizes(self, outcomes: Sequence[int]) -> Floats:
         """Effective sizes among people with these outcomes, if each cluster always acts as one."""
+        if self._is_plain:
+            return np.asarray(self.weight.reshape(-1, 3, 2)[:, list(outcomes)].sum(axis=(1, 2)))
         given = np.repeat([outcome in outcomes for outcome in range(3)], 2).astype(float)
         return share((self.weight @ given) ** 2, given @ self.products @ given, 0.0)
 
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether effective sizes are simply head counts."""
+        return not self.clustered and bool((self.weight == self.weight2).all())
+
     def _sizes(self, counted: Floats, given: Floats, value: Floats, whole: Floats) -> Floats:
-        if not self.clustered and (self.weight == self.weight2).all():
+        if self._is_plain:
             return whole
         by_rows = share(whole**2, given @ self.weight2.T, 0.0)
         rate = np.nan_to_num(value)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -29,8 +29,13 @@ def spelling(value: object) -> str:
     """A value as it is shown: single spaces and composed accents; empty when missing."""
     if value is None or value != value:
         return ""
+    return _tidied(str(value))
+
+
+@lru_cache(maxsize=4096)
+def _tidied(text: str) -> str:
     # policies/sql/cells.py does the same in SQL.
-    text = unicodedata.normalize("NFC", " ".join(str(value).split()))
+    text = unicodedata.normalize("NFC", " ".join(text.split()))
     return whole[1] if (whole := WHOLE_NUMBER.match(text)) else text
 
 

@@ -158,8 +158,8 @@ class _Reader:
             self._codes[key] = np.array(codes)
             for answer, side in ((YES, "yes"), (NO, "no")):
                 values = zip(self._values[key], codes, strict=True)
-                spelt = [spelling(value) if code == answer else None for value, code in values]
-                self.names[f"{key}_{side}"] = self._learn({key: spelt})
+                spelt = sorted(spelling(value) for value, code in values if code == answer)
+                self.names[f"{key}_{side}"] = list({name.lower(): name for name in spelt}.values())
 
     def _learn_classes(self) -> None:
         spelt = {

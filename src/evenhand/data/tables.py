@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import field, fields
 from functools import cache
+from itertools import repeat
+from operator import ne
 from typing import Any, Self
 
 import polars as pl
@@ -31,9 +33,15 @@ def build_tables(result: Any, rows: Mapping[str, Iterable[Row]]) -> dict[str, An
     """Make each table that a result class declares. NaN, and a column left out, become null."""
     built = {}
     for name, schema, empty in _declared(result):
-        found = [{k: v for k, v in row.items() if v == v} for row in rows.get(name, ())]
+        found = list(map(_defined, rows.get(name, ())))
         built[name] = pl.DataFrame(found, schema) if found else empty.clone()
     return built
+
+
+def _defined(row: Row) -> Row:
+    if any(map(ne, row.values(), row.values())):
+        return {name: value for name, value in row.items() if value == value}
+    return row
 
 
 @cache
@@ -43,12 +51,10 @@ def _declared(result: Any) -> list[tuple[str, pl.Schema, pl.DataFrame]]:
 
 
 def rows_of(**columns: Any) -> list[Row]:
-    """Zip lists and arrays into rows. Any other value is repeated in each."""
-    values = {name: c.tolist() if hasattr(c, "tolist") else c for name, c in columns.items()}
-    varying = {name: column for name, column in values.items() if isinstance(column, list)}
-    return [
-        values | dict(zip(varying, row, strict=True)) for row in zip(*varying.values(), strict=True)
-    ]
+    """Zip lists and arrays into rows. Any other value is repeated in each; one must be a list."""
+    values = [each.tolist() if hasattr(each, "tolist") else each for each in columns.values()]
+    lists = [each if isinstance(each, list) else repeat(each) for each in values]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=False)]
 
 
 def stored_fields(result: Any) -> dict[str, Any]:

@@ -4,6 +4,7 @@ Rates get Wilson intervals. Comparisons combine the two groups' continuity-corre
 (Newcombe 1998 for differences; Donner and Zou 2012 for ratios), at a Bonferroni level.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from statistics import NormalDist
@@ -35,7 +36,8 @@ def wilson(
 
     half_person = 0.5 / size if corrected else 0.0
     # The upper limit is the lower limit of the complement, so one pass gives both.
-    centre = np.maximum(np.stack(np.broadcast_arrays(rate, 1 - rate, pull)[:2]) - half_person, 0)
+    rate = rate + 0 * pull
+    centre = np.maximum(np.array([rate, 1 - rate]) - half_person, 0)
     reach = np.sqrt(pull * (centre * (1 - centre) + pull / 4))
     low, mirrored = centre**2 / (centre + pull / 2 + reach)
     return low, 1 - mirrored
@@ -115,8 +117,9 @@ def fisher_exact(count: int, total: int, other_count: int, other_total: int) -> 
     """The two-sided p-value of Fisher's exact test that two groups share one rate."""
     drawn, everyone = count + other_count, total + other_total
     mean = drawn * total / everyone
-    # Beyond 40 standard deviations, every probability is zero in floating point.
-    reach = 40 * np.sqrt(mean * other_total / everyone) + 200
+    # Ten standard deviations past the count, terms add nothing; past 40, all are zero in floats.
+    deviation = math.sqrt(mean * other_total / everyone)
+    reach = min(abs(count - mean) * 1.5 + 10 * deviation, 40 * deviation) + 100
     first = max(0, drawn - other_total, int(mean - reach))
     last = min(total, drawn, int(mean + reach))
     if not first <= count <= last:
