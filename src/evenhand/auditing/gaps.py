@@ -96,7 +96,7 @@ def gaps_between(
     least, most = np.fmax.reduce(pairs, axis=1).tolist(), (-np.fmin.reduce(pairs, axis=1)).tolist()
     order = values.argsort(kind="stable").tolist()  # the undefined come last
     limiting = np.where(undefined, 0, limits.down + limits.up).argmax(axis=1).tolist()
-    open_ended = (limits.top > limits.bottom).any(axis=1).tolist()
+    open_ended = (limits.top - limits.bottom).max(axis=1).tolist()
 
     gaps = []
     for at, lacking in enumerate(undefined.sum(axis=1).tolist()):

@@ -1,20 +1,23 @@
 """From a pool of group-blind rules to the one to use, or to a refusal with advice."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evenhand.errors import RefusalError, listing
+from evenhand.errors import RefusalError
 from evenhand.estimators.programme import Programme, Solution
 from evenhand.estimators.rules import MixedRule, RulePool
+from evenhand.policies.advice import Unsupported, check_selects_some, undefined_rate
 from evenhand.policies.request import Request
-from evenhand.stats.arrays import Floats, Ints, roughly
-from evenhand.stats.promise import is_lottery, is_nearly_constant, least_growth, least_tolerance
+from evenhand.stats.arrays import Floats, Ints
+from evenhand.stats.promise import (
+    is_lottery,
+    tightened,
+)
 
 Improve = Callable[[Programme, Floats | None], Solution]
 
-_TIGHTENINGS = 16
 _INNER_AIMS = (0.9, 0.75, 0.5, 0.25)
 _ADVICE_ROOM = 1.15  # another tolerance trains other models, so the advice leaves room
 
@@ -40,12 +43,8 @@ class Chooser:
     def check_rates_defined(self) -> None:
         for rate in self.request.tolerances if self.request.mode != "best_effort" else ():
             if len(lacking := np.flatnonzero(self.pool.sizes(rate) == 0)):
-                names = listing(self.names[at] for at in lacking.tolist())
-                raise RefusalError(
-                    f"The {rate.words} is undefined for {names}: there are no {rate.among}. "
-                    "Gather more rows, leave small groups out with "
-                    f"`min_group={self.rows[lacking].max() + 1}`, or repair for independence."
-                )
+                names = (self.names[at] for at in lacking.tolist())
+                raise undefined_rate(rate, names, int(self.rows[lacking].max()) + 1)
 
     def choose(self, programme: Programme, improve: Improve) -> Choice:
         """Pick from the pool. `improve` adds to it, without fitting, for a programme and gaps."""
@@ -76,64 +75,35 @@ class Chooser:
         return solution, not is_lottery(solution.cost, best.cost, constant, chance - least)
 
     def _kept(self, programme: Programme) -> Solution | None:
-        """Solve; for a promise, tighten until the rule's own bound is within the tolerances."""
-        gaps, mixed = programme.tolerances, programme.solve()
+        mixed = programme.solve()
         if self.deterministic and not programme.request.has_tolerance:
             return programme.single(None, mixed)
-        for attempt in range(_TIGHTENINGS):
-            found = programme.single(gaps, mixed) if self.deterministic else programme.solve(gaps)
-            if found is None or programme.mode != "promise":
-                return found
-            if (excess := programme.bounds(found) - programme.tolerances).max() <= 1e-9:
-                return found
-            gaps = np.maximum(gaps - (excess > 1e-9) * (excess + 1e-5) * 1.1 * 2**attempt, 0)
-        return None
+
+        def solve(gaps: Floats) -> Solution | None:
+            return programme.single(gaps, mixed) if self.deterministic else programme.solve(gaps)
+
+        if programme.mode != "promise":
+            return solve(programme.tolerances)
+        return tightened(solve, programme.bounds, programme.tolerances)
 
     def _check_not_constant(self, rule: MixedRule) -> None:
         if self.force or self.request.costs is not None or self.request.budget is not None:
             return
         pool = self.pool
         selected = np.average(rule.probability(pool.columns), weights=pool.weights)
-        if is_nearly_constant(selected, pool.people[:, 1].sum() / pool.people.sum()):
-            raise RefusalError(
-                f"With errors costing the same, the cheapest rule selects {selected:.1%} of "
-                "people, which is nearly constant. Say what errors cost with `costs`, or what "
-                "share to select with `budget`."
-            )
+        check_selects_some(selected, pool.people[:, 1].sum() / pool.people.sum())
 
-    def _works(self, request: Request, growth: float = 1) -> bool:
+    def _works(self, request: Request, growth: float) -> bool:
+        if growth == 1:
+            roomy = {name: gap and gap / _ADVICE_ROOM for name, gap in request.criteria.items()}
+            request = replace(request, criteria=roomy)
         solution, supported = self._solve(Programme(self.pool, request, request.mode, growth))
         return solution is not None and supported
 
     def _unsupported(self) -> RefusalError:
-        request = self.request
-        asked = min(request.tolerances.values())
-        remedies = []
-        if request.has_tolerance and (
-            least := least_tolerance(
-                lambda gap: self._works(request.loosened(gap / _ADVICE_ROOM)), asked
-            )
-        ):
-            remedies.append(f"ask for `tolerance={least:g}`, which these data support")
-        if self.deterministic:
-            remedies.append("allow draws, by leaving out `deterministic`")
-        if request.mode != "promise":
-            return RefusalError(
-                f"No one model was found that meets this request. You can {'; or '.join(remedies)}."
-            )
-        sizes = np.min([self.pool.sizes(rate) for rate in request.tolerances], axis=0)
-        limiting = sizes.argmin()
-        if growth := least_growth(lambda times: self._works(request, times)):
-            remedies.append(
-                f"gather about {roughly(growth * self.rows.sum()):,} rows, about "
-                f"{roughly(growth * self.rows[limiting]):,} of them in that group"
-            )
-        if (self.rows > self.rows[limiting]).sum() >= 2:
-            remedies.append(f"leave it out with `min_group={int(self.rows[limiting]) + 1}`")
-        remedies.append("leave out `tolerance`, for the best effort")
-        cause = "No one model can promise" if self.deterministic else "Only a lottery could promise"
-        return RefusalError(
-            f"{cause} a gap of {asked:g} from these data. The limiting group is "
-            f"{self.names[limiting]!r}, with {self.rows[limiting]:,.0f} rows. You can "
-            f"{'; or '.join(remedies)}."
-        )
+        sizes = np.min([self.pool.sizes(rate) for rate in self.request.tolerances], axis=0)
+        rows, least = self.rows.astype(float), int(self.rows[sizes.argmin()]) + 1
+        leave_out = f"try leaving it out with `min_group={least}`"
+        plain = "single model" if self.deterministic else None
+        refusal = Unsupported(self.request, self._works, plain, self.names, rows, sizes, rows.sum())
+        return refusal.error(lambda: leave_out if (rows >= least).sum() >= 2 else None)

@@ -10,11 +10,10 @@ from evenhand.policies.plain import PlainSearch
 from evenhand.policies.problem import Problem
 from evenhand.policies.solver import Solver
 from evenhand.policies.thresholds import Blend, Thresholds
+from evenhand.stats.arrays import Floats
 from evenhand.stats.mixing import Mixture
-from evenhand.stats.promise import is_lottery, least_tolerance, promise_z
+from evenhand.stats.promise import is_lottery, least_tolerance, promise_z, tightened
 
-_TIGHTENINGS = 16
-_SPARE = 1e-5
 _SMALL_LEAN = 0.02  # that of a group with about 500 of an outcome
 
 
@@ -74,7 +73,7 @@ class Fitter:
         def mixed(gaps: Sequence[float]) -> Blend:
             if steady:
                 return solver.steadiest(gaps, cheapest)
-            return cheapest if gaps is tolerances else solver.cheapest(gaps)[0]
+            return cheapest if list(gaps) == list(tolerances) else solver.cheapest(gaps)[0]
 
         randomised = self._kept(solver, mixed, tolerances)
         assert randomised is not None  # a lottery keeps any gap
@@ -98,23 +97,12 @@ class Fitter:
         solve: Callable[[Sequence[float]], Blend | None],
         tolerances: Sequence[float],
     ) -> Blend | None:
-        """Solve; for a promise, tighten until the rule's own bound is within the tolerances.
-
-        The programme's margins add up straight, and the bound's add in squares. The two agree
-        only where groups have similar rates.
-        """
-        blend = solve(tolerances)
         if solver is self._estimated:
-            return blend
+            return solve(tolerances)
         request, groups = self.problem.request, len(self.problem.sample.compared)
         z = promise_z(request.level, len(tolerances), groups)
-        gaps = np.array(tolerances)
-        for attempt in range(_TIGHTENINGS):
-            if blend is None:
-                return None
-            bounds = np.array([blend.bound(rate, z, self._growth) for rate in request.tolerances])
-            if not (over := (excess := bounds - tolerances) > 1e-9).any():
-                return blend
-            gaps = np.maximum(gaps - over * (excess + _SPARE) * 1.1 * 2**attempt, 0)
-            blend = solve(gaps.tolist())
-        return blend
+
+        def bounds(blend: Blend) -> Floats:
+            return np.array([blend.bound(rate, z, self._growth) for rate in request.tolerances])
+
+        return tightened(lambda gaps: solve(gaps.tolist()), bounds, np.array(tolerances))

@@ -115,4 +115,6 @@ class Policy(Result, Storable):
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "Policy":
+        if type(document["seed"]) is not int:
+            raise ValueError("its seed is not a whole number")
         return cls(Rule.from_dict(document), **restored_fields(cls, document))

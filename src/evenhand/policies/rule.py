@@ -82,6 +82,8 @@ class Rule:
                 raise ValueError("a rule's group does not match the group columns")
             group = Group(parts, tuple(map(value_key, parts)) if rule["known"] else None)
             curves[group] = _restored(rule, -1 if reverse else 1)
+        if len({group.keys for group in curves}) < len(document["rules"]):
+            raise ValueError("a group has two rules")
         if "score" in source:
             return cls(grouping, source["score"], curves, reverse)
         return cls(

@@ -78,7 +78,7 @@ class Thresholds:
 
     @property
     def constant(self) -> Flags:
-        return np.logical_or(self.level == 0, self.level == len(self.sample.levels.low))
+        return np.asarray((self.level == 0) | (self.level == len(self.sample.levels.low)))
 
     def rate(self, rate: Rate, *, believed: bool = False) -> Floats:
         """A linear rate. Where a group has no one that it is taken over, it is the pool's."""

@@ -16,7 +16,8 @@ def share(part: ArrayLike, whole: ArrayLike, empty: float = math.nan) -> Floats:
     if defined.all():
         return np.asarray(np.divide(part, whole))
     out = np.full(np.broadcast(part, whole).shape, empty)
-    return np.divide(part, whole, out=out, where=defined)
+    np.divide(part, whole, out=out, where=defined)
+    return out
 
 
 def totals(index: Ints, weights: ArrayLike, *shape: int) -> Floats:

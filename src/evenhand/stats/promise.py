@@ -1,7 +1,8 @@
 """What a promise about new people takes: limits to plan with, and when it is not worth making."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,6 +11,11 @@ from evenhand.stats.intervals import Limits, critical, pair_count, wilson
 
 POOL_ROWS = 10  # with no promise, each group and outcome borrows this many rows from the pool
 
+Option = TypeVar("Option")
+Rule = TypeVar("Rule")
+
+_TIGHTENINGS = 30
+_SPARE = 1e-5
 _MOST_GAIN_LOST = 0.2
 _MOST_EXTRA_CHANCE = 0.15
 _TOLERANCES = [step / 1000 for step in range(1, 100)] + [step / 100 for step in range(10, 101)]
@@ -25,6 +31,23 @@ def rule_limits(rates: Floats, sizes: Floats, z: float, constant: Flags) -> Limi
     """The limits of rules' rates. A `constant` rule, "no one" or "everyone", has no error."""
     low, high = wilson(rates, sizes, z, corrected=True)
     return Limits.around(rates, np.where(constant, rates, low), np.where(constant, rates, high))
+
+
+def tightened(
+    solve: Callable[[Floats], Rule | None], bounds: Callable[[Rule], Floats], tolerances: Floats
+) -> Rule | None:
+    """Solve for ever tighter gaps, until the rule's own bounds are within the tolerances.
+
+    The programme's margins add up straight, and a bound's add in squares. The two agree only
+    where groups have similar rates.
+    """
+    gaps = tolerances
+    for attempt in range(_TIGHTENINGS):
+        rule = solve(gaps)
+        if rule is None or not (over := (excess := bounds(rule) - tolerances) > 1e-9).any():
+            return rule
+        gaps = np.maximum(gaps - over * (excess + _SPARE) * 1.1 * 2**attempt, 0)
+    return None
 
 
 def is_lottery(
@@ -46,15 +69,16 @@ def is_nearly_constant(selected: float, base_rate: float) -> bool:
 
 def least_tolerance(supported: Callable[[float], bool], above: float) -> float | None:
     """A round tolerance that `supported` has accepted, next to one that it has not."""
-    return _first([each for each in _TOLERANCES if each > above], supported)
+    return first_accepted([each for each in _TOLERANCES if each > above], supported)
 
 
 def least_growth(supported: Callable[[float], bool]) -> float | None:
     """How many times the rows it would take for `supported` to accept."""
-    growth = _first(_GROWTHS, supported)
+    growth = first_accepted(_GROWTHS, supported)
     return growth and growth * _SAFETY
 
 
-def _first(options: list[float], accepted: Callable[[float], bool]) -> float | None:
+def first_accepted(options: Sequence[Option], accepted: Callable[[Option], bool]) -> Option | None:
+    """Search by halves, among options that are more acceptable as they go."""
     place = bisect_left(options, True, key=accepted)
     return options[place] if place < len(options) else None

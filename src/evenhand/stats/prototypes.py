@@ -174,7 +174,7 @@ def _start(objective: Objective, count: int, random: np.random.Generator) -> Flo
             places = np.quantile(along, ranks, weights=shares, method="inverted_cdf")
             own += np.outer(places, direction) / (direction @ direction)
             steepness = 2 * (direction @ direction) / spread**2
-    return np.r_[np.log(steepness), centres.ravel()]
+    return np.asarray(np.r_[np.log(steepness), centres.ravel()])
 
 
 def _standard_units(rows: Any, shares: Floats) -> tuple[Floats, Floats]:

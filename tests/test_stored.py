@@ -1,0 +1,76 @@
+"""What a release saved has to open whole, and decide the same, in every later one."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import evenhand as eh
+
+STORED = Path(__file__).parent / "stored"
+PEOPLE = {
+    "id": [1, 2, 3, 4],
+    "g": ["g0", "g0", "g1", "g1"],
+    "age": [30, 50, 30, 50],
+    "s": [0.2, 0.4, 0.5, 0.9],
+    "d": [0, 1, 1, 0],
+}
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.json")), ids=lambda path: path.name)
+def test_nothing_is_lost(path):
+    loaded = eh.load(path)
+    assert json.loads(json.dumps(loaded.to_dict())) == json.loads(path.read_text("utf-8"))
+    assert len(str(loaded)) > 50
+
+
+@pytest.mark.parametrize(
+    ("name", "chances", "decisions"),
+    [
+        ("policy-1", [0, 1, 0.12138862, 0.98797795], [False, True, False, True]),
+        ("decision-policy-1", [0.14062123, 1, 0.64560843, 0], [False, True, False, False]),
+    ],
+)
+def test_policies_decide_as_they_did(name, chances, decisions):
+    policy = eh.load(STORED / f"{name}.json")
+    assert policy.probability(PEOPLE).tolist() == chances
+    assert policy.decide(PEOPLE, id="id").tolist() == decisions
+
+
+@pytest.mark.parametrize(
+    ("name", "chances"),
+    [
+        ("platt-1", [0.17601153, 0.38539421, 0.51756496, 0.9097865]),
+        ("isotonic-1", [0.24691358, 0.33333333, 0.51515152, 0.91176471]),
+    ],
+)
+def test_calibrators_give_what_they_did(name, chances):
+    assert eh.load(STORED / f"{name}.json").transform(PEOPLE) == pytest.approx(chances, abs=1e-8)
+
+
+def test_a_tally_gives_the_audit_that_was_stored_with_it():
+    assert (
+        eh.audit(STORED / "tally-1.json")
+        .rates.select("count", "total")
+        .equals(eh.load(STORED / "audit-1.json").rates.select("count", "total"))
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda document: document.update(version=2), "Upgrade evenhand"),
+        (lambda document: document.update(format="other"), "has the format 'other'"),
+        (lambda document: document.pop("rules"), "damaged"),
+        (lambda document: document["rules"][0]["bands"][0].update(probability=2), "outside 0 to 1"),
+        (lambda document: document["rules"][0]["bands"].reverse(), "damaged"),
+        (lambda document: document["rules"].append(document["rules"][0]), "two rules"),
+        (lambda document: document.update(seed="0"), "seed"),
+    ],
+)
+def test_a_newer_or_damaged_file_is_refused(change, message, tmp_path):
+    document = json.loads((STORED / "policy-1.json").read_text("utf-8"))
+    change(document)
+    (path := tmp_path / "policy.json").write_text(json.dumps(document))
+    with pytest.raises(eh.InputError, match=message):
+        eh.load(path)
