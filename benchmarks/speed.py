@@ -3,6 +3,8 @@
 import argparse
 import compileall
 import os
+import subprocess
+import sys
 
 # Both sides get one thread. This has to be set before NumPy and Polars load.
 os.environ.update(
@@ -11,15 +13,33 @@ os.environ.update(
 
 from timing import bench, matrix, targets
 
+PARTS = ("targets", "matrix", "estimators", "rec")
+
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--parts", nargs="+", default=["targets", "matrix"])
+parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
 parser.add_argument("--sizes", nargs="+", type=int, default=matrix.SIZES)
 parser.add_argument("--largest", type=int, default=100_000_000, help="rows in the largest file")
+parser.add_argument("--aif360", metavar="PYTHON", help="an interpreter that has AIF360")
+parser.add_argument("--mind", metavar="FOLDER", help="a MIND log")
+parser.add_argument("--sasrec", nargs=2, metavar=("MOVIELENS_100K", "RECBOLE_PYTHON"))
 arguments = parser.parse_args()
+
+
+def run(script, *words):
+    subprocess.run([sys.executable, bench.ROOT / "benchmarks" / script, *words], check=True)
+
 
 # pip compiles what it installs, but not a checkout.
 compileall.compile_dir(bench.ROOT / "src", quiet=1)
 if "targets" in arguments.parts:
     targets.run(arguments.largest)
+if "estimators" in arguments.parts:
+    run("estimators_speed.py", *(["--aif360-python", arguments.aif360] if arguments.aif360 else []))
+if "rec" in arguments.parts:
+    run("rec_speed.py", "scale")
+    if arguments.mind:
+        run("rec_speed.py", "titles", arguments.mind)
+    if arguments.sasrec:
+        run("rec_speed.py", "sasrec", *arguments.sasrec)
 if "matrix" in arguments.parts:
     matrix.run(arguments.sizes)

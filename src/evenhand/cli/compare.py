@@ -26,7 +26,7 @@ def command(
     costs: Numbers = None,
     budget: float | None = None,
     min_group: int | None = None,
-    id: Annotated[str | None, Parameter(alias="--ids")] = None,
+    id: Annotated[str | None, Parameter(alias=["--ids", "--cluster"])] = None,
     weight: str | None = None,
     unknown: list[str] | None = None,
     bins: list[str] | None = None,
