@@ -190,6 +190,7 @@ def test_spellings_of_a_group_are_one_and_unknown_is_none():
         ("glove.txt", "cat 1 2.5\ndog -1 0\n"),
         ("fasttext.vec", "2 2\ncat 1 2.5 \ndog -1 0 \n"),
         ("wide.csv", "word,v1,v2\ncat,1,2.5\ndog,-1,0\n"),
+        ("moved.csv", "v10,word,v9\n2.5,cat,1\n0,dog,-1\n"),
         ("packed.csv", 'word,vector\ncat,"[1, 2.5]"\ndog,-1 0\n'),
         ("lines.jsonl", '{"word":"cat","vector":[1,2.5]}\n{"word":"dog","vector":[-1,0]}\n'),
     ],

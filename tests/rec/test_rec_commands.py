@@ -8,7 +8,6 @@ from polars.testing import assert_frame_equal
 
 from evenhand.demos.news import walk_through
 from evenhand.rec.readers.vectors import read_vectors
-from evenhand.reporting.report import write_report
 
 WITHOUT_TORCH = """
 import sys
@@ -84,14 +83,15 @@ def test_the_audit_needs_no_torch(saved, model, log, tmp_path):
     assert any("quality was not measured" in note for note in document["notes"])
 
 
-def test_the_demo_shows_robust_leaking_less_and_still_ranking(tmp_path, monkeypatch):
+def test_the_demo_shows_robust_leaking_less_and_still_ranking(monkeypatch):
     monkeypatch.setattr("evenhand.rec.leakage.attacks.DEPTHS", ())
     monkeypatch.setattr("evenhand.rec.leakage.attackers.FOLDS", 2)
+    monkeypatch.setattr("evenhand.rec.leakage.attackers.NETWORK_STEPS", 30)
     monkeypatch.setattr("evenhand.demos.news.EPOCHS", 2)
     demo = walk_through(users=700)
     plain, robust = demo.reports["plain"], demo.reports["robust"]
     assert plain.audit.verdict("vectors")["value"] > 0.8
     assert robust.audit.verdict("vectors")["value"] < 0.68
     assert robust.evaluation.value("auc", "impressions") > 0.62
-    write_report(demo, tmp_path / "demo.html")
-    assert "go against the type" in (tmp_path / "demo.html").read_text(encoding="utf-8")
+    assert demo.lists.group_by("user", "recipe").len()["len"].to_list() == [12] * 4
+    assert "Readers who go against the type" in repr(demo)

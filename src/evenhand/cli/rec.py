@@ -64,7 +64,7 @@ def demo(*, html: Path = Path("evenhand-rec-demo.html"), data: Path | None = Non
 
     check_outputs([html], [])
     emit(walk_through(data=data), html=html)
-    print(printable(f"\nThe report is in {html}."))
+    print("\n" + printable(f"The report is in {html}."))
 
 
 @command.command(sort_key=1)

@@ -5,12 +5,11 @@ import polars as pl
 from evenhand import rec
 from evenhand.data.origin import Origin
 from evenhand.data.storage import PathLike
-from evenhand.demos.news_log import USERS, simulated_news
+from evenhand.demos.news_log import LEANINGS, USERS, simulated_news
 from evenhand.rec.results import NewsDemo
 
 ATTRIBUTE = "gender"
 EPOCHS = 6
-SHOWN = 8
 
 
 def walk_through(*, users: int = USERS, seed: int = 0, data: PathLike | None = None) -> NewsDemo:
@@ -33,21 +32,28 @@ def walk_through(*, users: int = USERS, seed: int = 0, data: PathLike | None = N
         .unique(ATTRIBUTE, keep="first", maintain_order=True)
         .select("user", ATTRIBUTE)
     )
-    clicks = (
-        news.interactions.filter("clicked").join(readers, on="user").join(news.items, on="item")
+    clicks = news.interactions.filter("clicked").join(readers, on="user").sort("time", "item")
+    histories = {user: clicks.filter(user=user)["item"] for user in readers["user"]}
+    topics = clicks.join(news.items, on="item").group_by("user", ATTRIBUTE, "category")
+    interests = topics.len("clicks")
+    ranked = pl.concat(
+        models[name]
+        .serve(log)
+        .recommend(histories, len(log.items))
+        .with_columns(recipe=pl.lit(name))
+        for name in ("plain", "robust")
     )
-    interests = clicks.group_by("user", ATTRIBUTE, "category").len("clicks")
-    lists = pl.concat(
-        models[recipe].recommend(log, SHOWN).with_columns(recipe=pl.lit(recipe))
-        for recipe in ("plain", "robust")
+    # A top 10 is mostly one topic. Each topic's best story shows how all of them are ordered.
+    lists = (
+        ranked.join(news.items, on="item")
+        .sort("user", "recipe", "rank")
+        .unique(["user", "recipe", "category"], keep="first", maintain_order=True)
     )
-    lists = lists.join(readers, on="user").join(news.items, on="item")
     return NewsDemo(
         origin=Origin("rec demo" if (users, seed) == (USERS, 0) else ""),
         users=users,
         reports={recipe: model.report for recipe, model in models.items()},
         interests=interests.sort("user", "clicks", "category", descending=[False, True, False]),
-        lists=lists.select("user", "recipe", "rank", "title", "category").sort(
-            "user", "recipe", "rank"
-        ),
+        lists=lists.select("user", "recipe", "rank", "title", "category"),
+        leanings=LEANINGS,
     )

@@ -35,6 +35,7 @@ SUBJECTS = {
     "money": ("pensions", "mortgages", "shares"),
 }
 LEANING = 3  # the first three topics go with women, and the next three with men
+LEANINGS = dict(zip(SUBJECTS, ["women"] * LEANING + ["men"] * LEANING, strict=False))
 HEADLINES = (
     *("What is next for {}", "The truth about {}", "A short guide to {}", "Five myths about {}"),
     *("The week in {}", "A new look at {}", "The case for {}", "Your questions on {}"),

@@ -12,78 +12,49 @@ from evenhand.rec.log import ClickLog, Impressions
 from evenhand.rec.ragged import Indices, Ragged
 from evenhand.rec.readers.parts import Parts
 from evenhand.rec.readers.vectors import read_vectors
+from evenhand.stats.arrays import run_starts
 
 TIE_SEED = 2021
 
 
 def assemble(parts: Parts, item_vectors: Any = None, skip_unknown_items: bool = False) -> ClickLog:
     """Number and order a log."""
-    events, items, users, notes = parts.events, parts.items, parts.users, parts.notes
-    if items.is_empty():
-        raise InputError("There are no items. Give one row for each item, with its title.")
+    events, notes = parts.events, list(parts.notes)
     if "impression" not in events.columns:
         events = events.with_columns(impression=pl.lit(None, pl.String), clicked=True)
-    items = one_row_each(items, "item").sort("item")
-    # Equal scores then fall in an order that owes nothing to the ids or to the file.
-    items = items[np.argsort(_scrambled(_checksums(items["item"])), kind="stable")]
-    everyone = events.select("user").unique()
-    if users is not None:
-        everyone = one_row_each(users, "user").join(everyone, on="user", how="full", coalesce=True)
-    everyone = everyone.sort("user")
+    items, users = _catalogue(parts.items, notes), events.select("user").unique()
+    if parts.users is not None:
+        users = one_row_each(parts.users, "user").join(users, on="user", how="full", coalesce=True)
+    users = users.sort("user")
 
     events = events.with_columns(
         item_row=look_up(events["item"], items["item"]),
-        user_row=look_up(events["user"], everyone["user"]),
+        user_row=look_up(events["user"], users["user"]),
     )
-    notes = (*notes, *unknown_item_notes(events, "the log", skip_unknown_items))
-    events = events.drop_nulls("item_row")
-    if untitled := (items["title"].fill_null("") == "").sum():
-        notes = (*notes, f"{untitled:,} items have no title, and are ranked without one.")
-    vectors = None
-    if item_vectors is not None:
-        ids, given = read_vectors(item_vectors, "item", items["item"])
-        vectors = np.full((items.height, given.shape[1]), np.nan, np.float32)
-        vectors[look_up(ids, items["item"])] = given
-        if bare := items.height - len(ids):
-            notes = (*notes, f"{bare:,} items have no pretrained vector, and are ranked without.")
-
+    notes += unknown_item_notes(events, "the log", skip_unknown_items)
+    events = events.drop("user", "item").drop_nulls("item_row")
     lists = _lists(events)
-    events = events.with_columns(
-        source=look_up(events["impression"], lists["impression"]).fill_null(-1)
-    )
-    entered = events.filter("clicked").select("user_row", "item_row", "time", "source")
-    clicks = entered.unique()
-    if repeats := entered.height - clicks.height:
-        notes = (
-            *notes,
-            f"{repeats:,} clicks repeat another's user, item and time, and count once.",
-        )
-    if lists.height and clicks.filter(pl.col("source") >= 0).is_empty():
-        notes = (*notes, "No impression has a click marked, so none is trained or tested on.")
-    user, item, time, source = (column.to_numpy() for column in clicks)
-    time = time.copy()
-    time[source >= 0] = lists["time"].to_numpy()[source[source >= 0]]
-    draw = _checksums(everyone["user"])[user] << np.uint64(32) | _checksums(items["item"])[item]
-    order = np.lexsort((_scrambled(draw), source, time, user))
-    sequences = Ragged.of_rows(item[order], user[order], everyone.height)
+    source = look_up(events["impression"], lists["impression"]).fill_null(-1)
+    events = events.drop("impression").with_columns(source=source)
+    clicks, times, sources = _sequences(events, lists, users["user"], items["item"], notes)
     return ClickLog(
-        items=items.with_columns(pl.col("title").fill_null("")),
-        users=everyone,
-        clicks=sequences,
-        times=time[order],
-        sources=source[order],
-        impressions=_impressions(events, lists, sequences, time[order]),
+        items=items,
+        users=users,
+        clicks=clicks,
+        times=times,
+        sources=sources,
+        impressions=_impressions(events, lists, clicks, times),
         dated=parts.dated,
-        item_vectors=vectors,
-        notes=notes,
+        item_vectors=None if item_vectors is None else _vectors(item_vectors, items["item"], notes),
+        notes=tuple(notes),
     )
 
 
 def look_up(ids: pl.Series, known: pl.Series) -> pl.Series:
     """Look up each id's row among distinct known ids; null where it has none."""
-    rows = known.to_frame("id").with_row_index("row")
-    found = ids.to_frame("id").join(rows, on="id", how="left", maintain_order="left")
-    return found["row"].cast(pl.Int64)
+    rows = known.to_frame("id").with_row_index("row").lazy()
+    found = ids.to_frame("id").lazy().join(rows, on="id", how="left", maintain_order="left")
+    return found.select(pl.col("row").cast(pl.Int64)).collect(engine="streaming").to_series()
 
 
 def unknown_item_notes(entries: pl.DataFrame, where: str, skip: bool) -> list[str]:
@@ -108,6 +79,47 @@ def one_row_each(table: pl.DataFrame, key: str) -> pl.DataFrame:
             f"Keep one row for each {key}."
         )
     return table
+
+
+def _catalogue(items: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    if items.is_empty():
+        raise InputError("There are no items. Give one row for each item, with its title.")
+    items = one_row_each(items, "item").sort("item").with_columns(pl.col("title").fill_null(""))
+    if untitled := (items["title"] == "").sum():
+        notes.append(f"{untitled:,} items have no title, and are ranked without one.")
+    # Equal scores then fall in an order that owes nothing to the ids or to the file.
+    return items[np.argsort(_scrambled(_checksums(items["item"])), kind="stable")]
+
+
+def _vectors(data: Any, items: pl.Series, notes: list[str]) -> NDArray[np.float32]:
+    ids, given = read_vectors(data, "item", items)
+    vectors = np.full((len(items), given.shape[1]), np.nan, np.float32)
+    vectors[look_up(ids, items)] = given
+    if bare := len(items) - len(ids):
+        notes.append(f"{bare:,} items have no pretrained vector, and are ranked without one.")
+    return vectors
+
+
+def _sequences(
+    events: pl.DataFrame, lists: pl.DataFrame, users: pl.Series, items: pl.Series, notes: list[str]
+) -> tuple[Ragged, NDArray[np.float64], Indices]:
+    """Put each user's clicks in order, and return them with their times and impressions."""
+    clicks = events.filter("clicked").select("user_row", "item_row", "time", "source")
+    user, item, time, source = (column.to_numpy(writable=True) for column in clicks)
+    time[source >= 0] = lists["time"].to_numpy()[source[source >= 0]]
+    draw = _scrambled(_checksums(users)[user] << np.uint64(32) | _checksums(items)[item])
+    order = np.lexsort((draw, source, time, user))
+    for column in (user, item, time, source):
+        column[:] = column[order]
+    first = run_starts(user, item, time, source)
+    sequences = Ragged.of_rows(item[first], user[first], len(users))
+    if repeats := np.count_nonzero(~first):
+        notes.append(f"{repeats:,} clicks repeat another's user, item and time, and count once.")
+    if idle := np.count_nonzero(sequences.lengths == 0):
+        notes.append(f"{idle:,} of the {len(users):,} users have no clicks.")
+    if lists.height and (source < 0).all():
+        notes.append("No impression has a click marked, so none is trained or tested on.")
+    return sequences, time[first], source[first]
 
 
 def _checksums(ids: pl.Series) -> NDArray[np.uint64]:

@@ -160,7 +160,8 @@ def validator(log: ClickLog, features: ItemFeatures, cases: Cases) -> Callable[[
 
     def in_impressions(network: "Network") -> float:
         read = log.histories(cases.users, cases.known, network.shape.history)
-        items = network.item_vectors(features, np.union1d(read.values, shown.values))
+        needed = np.flatnonzero(np.bincount(np.append(read.values, shown.values)))
+        items = network.item_vectors(features, needed)
         values = case_metrics(network_ranker(network, items), log, cases, None)[IMPRESSIONS]
         return float(np.nanmean(values["auc"]))
 

@@ -132,6 +132,7 @@ class NewsDemo(Result):
     reports: Mapping[str, TrainingReport]
     interests: pl.DataFrame  # user, gender, category, clicks
     lists: pl.DataFrame  # user, recipe, rank, title, category
+    leanings: Mapping[str, str]  # the gender that a topic goes with, if any
     origin: Origin = field(default_factory=Origin, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
@@ -142,4 +143,5 @@ class NewsDemo(Result):
             "reports": {recipe: report.to_dict() for recipe, report in self.reports.items()},
             "interests": self.interests.to_dicts(),
             "lists": self.lists.to_dicts(),
+            "leanings": dict(self.leanings),
         }

@@ -3,18 +3,20 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from evenhand.data.grouping import spelling
+from evenhand.data.frames import to_series
 from evenhand.errors import InputError, listing
 from evenhand.rec.log import ClickLog
 from evenhand.rec.nn.network import Network
 from evenhand.rec.options import MOST_K, check_count
 from evenhand.rec.ragged import Indices, Ragged, spans
 from evenhand.rec.ranking import Vectors, shown_scores, top_items
+from evenhand.rec.readers.cells import optional_ids
 
 USERS_AT_ONCE = 4096
 ROWS_AT_ONCE = 2**18
@@ -93,13 +95,13 @@ class Server:
             isinstance(h, str) for h in histories.values()
         ):
             raise InputError('Give each user a list of item ids, as in {"new": ["N1", "N7"]}.')
-        clicks = [[spelling(item) for item in history] for history in histories.values()]
-        named = [item for history in clicks for item in history]
+        clicks = [list(history) for history in histories.values()]
+        named = optional_ids(to_series("item", list(chain(*clicks)))).to_list()
         if unknown := [item for item in dict.fromkeys(named) if item not in self._rows]:
             raise InputError(
                 f"These clicked items are not in the catalogue: {listing(unknown)}. Add their "
                 "titles to the log that is served, or leave them out of the histories."
             )
         rows = np.array([self._rows[item] for item in named], np.int64)
-        users = pl.Series([spelling(user) for user in histories], dtype=pl.String)
+        users = optional_ids(to_series("user", list(histories)))
         return users, Ragged.of_lengths(rows, np.array([len(each) for each in clicks], np.int64))

@@ -15,7 +15,10 @@ def read_lines(path: Path) -> pl.DataFrame:
         raise InputError(f"There is no file {path}. Check the path, or put the file there.")
     text = b"".join(TextFile(path).chunks()).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     lines = pl.read_lines(text or b"\n", name="text", row_index_name="line", row_index_offset=1)
-    return lines.filter(pl.col("text").str.contains(r"\S"))
+    lines = lines.filter(pl.col("text").str.contains(r"\S"))
+    if lines.is_empty():
+        raise InputError(f"{path} is empty. Fetch it again.")
+    return lines
 
 
 def read_records(

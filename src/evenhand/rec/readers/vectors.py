@@ -41,7 +41,9 @@ def read_vectors(data: Any, key: str, wanted: pl.Series | None = None) -> tuple[
     packed = [column for column in table if folded(column.name) == "vector"]
     if packed:
         return ids.filter(keep), _unpacked(packed[0], keep, where)
-    numbers = pl.DataFrame([read_numbers(column, where).filter(keep) for column in table])
+    # By name, v2 before v10, so that a file with its columns moved gives the same vectors.
+    names = sorted(table.columns, key=lambda name: (len(name), folded(name)))
+    numbers = pl.DataFrame([read_numbers(table[name], where).filter(keep) for name in names])
     return ids.filter(keep), numbers.to_numpy(order="c").astype(np.float32)
 
 

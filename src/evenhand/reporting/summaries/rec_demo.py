@@ -34,11 +34,19 @@ def summarise(demo: NewsDemo) -> Iterator[Block]:
         "withheld from training."
     )
     yield Heading("Readers who go against the type")
+    marks = {topic: f"({gender[0].upper()})" for topic, gender in demo.leanings.items()}
+    yield Paragraph(
+        "Each list has the best story of every topic, best first. In the simulation, (W) topics go "
+        "with women and (M) topics with men."
+    )
     for (user, gender), interests in demo.interests.group_by("user", "gender", maintain_order=True):
         clicks = ", ".join(f"{row['category']} {row['clicks']}" for row in interests.to_dicts())
         yield Paragraph(f"Simulated reader {user}, a {gender}, has clicked: {clicks}.")
         columns = [
-            [f"{row['category']}: {row['title']}" for row in lists.to_dicts()]
+            [
+                f"{marks.get(topic, '')} {topic}: {title}".strip()
+                for topic, title in lists.select("category", "title").iter_rows()
+            ]
             for lists in (demo.lists.filter(user=user, recipe=name) for name in ("plain", "robust"))
         ]
         yield Table(["plain", "robust"], list(zip(*columns, strict=True)), text_columns=2)
