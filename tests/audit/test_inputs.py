@@ -149,6 +149,8 @@ def test_series_with_different_indexes():
         (ROWS.filter(g="F"), {}, "nothing to compare"),
         (ROWS.clear(), {}, "nothing to compare"),
         (ROWS, {"min_group": 500}, "Lower `min_group`"),
+        (ROWS, {"min_group": 0.02}, "min_share"),
+        (ROWS.with_columns(g=pl.int_range(200)), {"bins": {"g": [9]}, "unknown": 99}, "empty"),
         (ROWS, {"tolerance": 5}, "For 5%, give 0.05"),
         (ROWS, {"confidence": 95}, "For 95%, give 0.95"),
         (ROWS, {"wieght": "y"}, "Did you mean 'weight'"),
@@ -232,3 +234,38 @@ def test_clusters_of_unrelated_rows_cost_little():
         for cluster in (None, "house")
     ]
     assert (widths[1] / widths[0]).max().item() < 1.1
+
+
+def test_single_precision_scores_tied_at_the_threshold_are_at_it():
+    rows = scored(60_000).with_columns(pl.col("s").round(1).cast(pl.Float32))
+    expected = rows["s"].to_numpy() >= 0.7
+    assert eh.audit(rows, threshold=0.7, **SCORED).impact["count"].sum() == expected.sum()
+    policy = eh.repair(rows, threshold=0.7, criterion="independence", **SCORED)
+    assert policy.probability(rows).mean() == pytest.approx(expected.mean())
+
+
+def test_a_rule_that_decides_everyone_alike_does_not_pass_quietly():
+    rows = scored(500)
+    with pytest.raises(eh.InputError, match=r"For 50%, give 0\.5"):
+        eh.audit(rows, threshold=50, **SCORED)
+    assert "Everyone has the same decision" in eh.audit(rows, threshold=1, **SCORED).notes[0]
+    with pytest.raises(eh.RefusalError, match="selects none"):
+        eh.repair(rows, threshold=1, criterion="separation", **SCORED)
+    seen_if_selected = rows.with_columns(y=pl.when(pl.col("d") == 1).then("y"))
+    with pytest.raises(eh.InputError, match="only one kind of decision"):
+        eh.audit(seen_if_selected, drop_unlabelled=True, threshold=0.5, **SCORED)
+
+
+def test_a_result_is_never_saved_over_its_input(tmp_path):
+    ROWS.write_csv(path := tmp_path / "rows.csv")
+    with pytest.raises(eh.InputError, match="never written over"):
+        eh.audit(path, **DECIDED).save(path)
+
+
+@pytest.mark.parametrize(
+    ("count", "message"), [("1.250", "ambiguous"), ("25%", "should count people")]
+)
+def test_counts_that_may_not_be_counts(count, message, tmp_path):
+    (path := tmp_path / "rows.csv").write_text(f"g,d,n\nF,1,300\nF,0,{count}\nM,1,400\nM,0,900\n")
+    with pytest.raises(eh.InputError, match=message):
+        eh.audit(path, groups="g", decision="d", count="n")

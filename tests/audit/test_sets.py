@@ -111,3 +111,20 @@ def test_classes_must_be_asked_for():
     )
     assert len(audits) == 4
     assert "accuracy" in str(audits)
+
+
+def test_named_periods_must_sort_in_time_order():
+    def periods(*names):
+        rows = {"p": [*names] * 2, "g": np.repeat([0, 1], len(names)), "d": [0, 1] * len(names)}
+        return list(eh.audit(rows, groups="g", decision="d", period="p"))
+
+    assert periods("week 10", "week 9") == ["week 9", "week 10"]
+    assert periods("2026-Q1", "2025-Q4") == ["2025-Q4", "2026-Q1"]
+    for names in (("Sep", "Oct"), ("Q4 2025", "Q1 2026"), ("12/2025", "1/2026")):
+        with pytest.raises(eh.InputError, match="order of the periods"):
+            periods(*names)
+
+
+def test_a_harmful_score_is_favourable_below_the_median():
+    audit = eh.audit(ROWS, groups=["g", "job"], score="s", preset="nyc-ll144", adverse=True)
+    assert "a score at or below the median" in " ".join(str(audit).split())

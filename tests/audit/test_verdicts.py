@@ -160,3 +160,12 @@ def test_any_table_gives_sound_intervals_that_survive_saving(fours):
     assert again.to_dict() == audit.to_dict()
     assert str(again) == str(audit)
     assert max(map(len, str(audit).splitlines())) <= 80
+
+
+def test_the_rows_that_it_asks_for_settle_the_impact_ratio_too():
+    reason = selected({"a": (24, 341), "b": (22, 373)}).verdicts["reason"][0]
+    growth = int(re.search(r"about (\S+)", reason)[1].replace(",", "")) / 341
+    assert (
+        verdict(selected({"a": (24 * growth, 341 * growth), "b": (22 * growth, 373 * growth)}))
+        == "within"
+    )

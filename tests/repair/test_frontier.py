@@ -46,3 +46,9 @@ def test_one_cutoff_agrees_with_an_audit_at_each_threshold(options):
             audit.impact.select("value", "low").min().row(0)
         )
     assert "(now)" in str(sweep)
+
+
+def test_a_rare_outcome_needs_costs_or_a_budget():
+    rare = scored(20_000, base_rates=(0.01, 0.02), skills=(0.6, 0.6))
+    with pytest.raises(eh.RefusalError, match="nearly constant"):
+        eh.frontier(rare, criterion="independence", **SCORED)

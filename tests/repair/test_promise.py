@@ -72,6 +72,7 @@ def test_the_advice_in_a_refusal_works():
     fewer = eh.repair(rows, min_group=advised(r"min_group=(\d+)"), **options)
     assert fewer.bound <= 0.07
     assert "left out of the repair" in " ".join(fewer.notes)
+    assert "That leaves out 2." in " ".join(str(fewer).split())
     for seed in range(5):
         assert (
             eh.repair(

@@ -91,7 +91,7 @@ def test_a_group_with_no_positives():
         repaired(rows, tolerance=0.1)
     leaning = repaired(rows)
     assert leaning.bound > 0.5
-    assert "nothing can be vouched for" in leaning.notes[0]
+    assert "borrowed from the pool" in leaning.notes[0]
 
 
 def test_missing_outcomes_are_refused_unless_dropped():

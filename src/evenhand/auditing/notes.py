@@ -4,8 +4,11 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
+
 from evenhand.data.attributes import Attribute
 from evenhand.data.cells import Cells
+from evenhand.data.grouping import UNKNOWN_VALUES
 from evenhand.errors import listing
 
 
@@ -18,7 +21,15 @@ def reading_notes(cells: Cells, rows_read: float) -> Iterator[str]:
     if (roles.drop_missing or roles.drop_unlabelled) and (
         dropped := round(rows_read - cells.people.sum())
     ):
-        yield f"{rows_are(dropped)} left out for a missing value, as asked."
+        what = "value or outcome" if roles.drop_unlabelled else "value"
+        yield f"{rows_are(dropped)} left out for a missing {what}, as asked."
+    if cells.decision is not None and not np.ptp(cells.decision):
+        check = " Check the `threshold`." if roles.threshold else ""
+        yield f"Everyone has the same decision, so its rates are bound to be equal.{check}"
+    if roles.cluster:
+        yield f"Counts and shortfalls are of rows. Intervals allow for {roles.cluster!r}."
+    if roles.bins and roles.unknown != UNKNOWN_VALUES:
+        yield f"`unknown` does not apply to {listing(roles.bins)}, where every number is in a bin."
     for key in ("label", "decision"):
         if len(others := cells.names.get(f"{key}_no", ())) > 1:
             yield f"In {getattr(roles, key)!r}, these all count as negative: {listing(others)}."

@@ -31,7 +31,7 @@ def audit_rates(scope: Scope) -> Tables:
     wanted += [(_BASE, 1)] if has_outcomes else []
     compared = estimates.of([rates.index(rate) for rate, _ in wanted], scope.compared)
     limits = compared.limits(np.array([[scope.z(together)] for _, together in wanted]))
-    quantities = [Quantity(rate.name, rate.words, rate.among) for rate, _ in wanted]
+    quantities = [Quantity(rate.name, rate.words, _needs(scope, rate)) for rate, _ in wanted]
     gaps = dict(zip(wanted, gaps_between(scope, quantities, compared.value, limits), strict=True))
 
     if decided:
@@ -58,5 +58,10 @@ def rate_rows(scope: Scope, rates: Sequence[Rate], estimates: Estimates) -> list
     )
     for row in rows:
         if math.isnan(row["value"]):
-            row["reason"] = f"no {RATES[row['metric']].among}"
+            row["reason"] = f"no {_needs(scope, RATES[row['metric']])}"
     return rows
+
+
+def _needs(scope: Scope, rate: Rate) -> str:
+    unsure = rate.among.endswith("decisions") and scope.confusion.unlabelled.any()
+    return f"{rate.among} with a known outcome" if unsure else rate.among

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from evenhand.criteria import FOUR_FIFTHS
-from evenhand.data.checks import confidence_level, number
+from evenhand.data.checks import confidence_level, least_people, number
 
 DEFAULT_TOLERANCE = 0.05
 VERDICTS = ("exceeds", "undefined", "undecided", "within")  # the first that applies is given
@@ -31,7 +31,7 @@ class Standard:
             DEFAULT_TOLERANCE if tolerance is None else number("tolerance", tolerance, 0, 1),
             FOUR_FIFTHS if tolerance is None else None,
             confidence_level(confidence),
-            number("min_group", min_group or 0, 0),
+            least_people(min_group),
             number("min_share", min_share or 0, 0, 1),
         )
 

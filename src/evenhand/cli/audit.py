@@ -47,7 +47,7 @@ def command(
     min_group:
         Show groups with fewer people, but leave them out of gaps.
     min_share:
-        The same, as a share of everyone, such as 0.02.
+        The same, as a share of those whose group is known, such as 0.02.
     intersection:
         With several group columns, also audit them crossed.
     preset:

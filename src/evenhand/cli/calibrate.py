@@ -1,6 +1,9 @@
 """`evenhand calibrate`."""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from evenhand.cli.options import Columns
 from evenhand.cli.output import JsonPath, check_outputs, emit
@@ -15,7 +18,7 @@ def command(
     shared: bool = False,
     min_group: int | None = None,
     confidence: float = 0.95,
-    out: JsonPath = None,
+    out: Annotated[JsonPath, Parameter(alias="--json")] = None,
     html: Path | None = None,
 ) -> None:
     """Make a score mean the same in every group: the repair for sufficiency.

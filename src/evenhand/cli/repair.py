@@ -1,6 +1,9 @@
 """`evenhand repair`."""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from evenhand.cli.options import Columns, Numbers, confidence_or_none, listed
 from evenhand.cli.output import JsonPath, check_outputs, emit
@@ -21,7 +24,7 @@ def command(
     min_group: int | None = None,
     force: bool = False,
     seed: int = 0,
-    out: JsonPath = None,
+    out: Annotated[JsonPath, Parameter(alias="--json")] = None,
     html: Path | None = None,
 ) -> None:
     """Find the cheapest thresholds, for each group, that meet a criterion.

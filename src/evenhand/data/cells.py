@@ -69,6 +69,16 @@ class Cells:
     def at_threshold(self, threshold: float) -> "Cells":
         """Take the decision to be positive at and beyond a threshold."""
         edge = self.roles.direction * threshold
+        ends = self.roles.direction * np.array([self.low.min(), self.high.max()])
+        if threshold > 1 and ends.min() >= 0 and ends.max() <= 1 and (ends % 1).any():
+            raise InputError(
+                f"`threshold` is {threshold:g}, but every score is from 0 to 1. For "
+                f"{threshold:g}%, give {threshold / 100:g}."
+            )
+        # In single precision 0.7 is 0.69999999, and whoever has that score is at the threshold.
+        single = float(np.float32(np.clip(edge, -1e38, 1e38)))
+        if single < edge and ((self.low == single) & (self.high == single)).any():
+            edge, threshold = single, self.roles.direction * single
         if ((self.low < edge) & (edge <= self.high)).any():
             raise InputError(
                 f"This tally's scores are cut too coarsely to count exactly at {threshold:g}. "

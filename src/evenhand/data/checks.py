@@ -34,6 +34,14 @@ def number(
     raise InputError(f"`{option}` must be a number{wanted}, not {value!r}.{hint}")
 
 
+def least_people(min_group: Any) -> float:
+    if 0 < (least := number("min_group", min_group or 0, 0)) < 1:
+        raise InputError(
+            f"`min_group` is a number of people. For a share, audit with `min_share={least:g}`."
+        )
+    return least
+
+
 def confidence_level(confidence: Any) -> float:
     return number("confidence", confidence, 0.5, 1, ends=False)
 

@@ -37,11 +37,23 @@ def read_cells(tally: Tally, every: str | None = None) -> Cells:
     if links is not None:
         ends = reader.cells(links, ""), reader.cells(links, OTHER)
         cells = replace(cells, links=ends)
-    if roles.drop_unlabelled:
-        cells = cells.where(lambda each: ~each.unlabelled)
-        if not len(cells.people):
-            raise InputError(f"No row has an outcome in {roles.label!r}. Check the column.")
-    return cells.at_threshold(roles.threshold[0]) if len(roles.threshold) == 1 else cells
+    if len(roles.threshold) == 1:
+        cells = cells.at_threshold(roles.threshold[0])
+    return _labelled(cells) if roles.drop_unlabelled else cells
+
+
+def _labelled(cells: Cells) -> Cells:
+    kept, label = cells.where(lambda each: ~each.unlabelled), cells.roles.label
+    if not len(kept.people):
+        raise InputError(f"No row has an outcome in {label!r}. Check the column.")
+    if cells.decision is not None and np.ptp(cells.decision) > 0 == np.ptp(
+        np.asarray(kept.decision)
+    ):
+        raise InputError(
+            f"{label!r} is known for only one kind of decision, so `drop_unlabelled` would leave "
+            "nothing to judge. Leave it out; for independence alone, leave out `label` too."
+        )
+    return kept
 
 
 def _split_summary(table: pl.DataFrame) -> pl.DataFrame:

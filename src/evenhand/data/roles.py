@@ -154,6 +154,10 @@ class Roles:
             ),
             f"`bins` or `merge` names {listing(sorted(stray))}, which is not in `groups`. Add "
             "it there, spelt the same way.": stray,
+            "`unknown` does not apply to a column that `bins` cuts. Leave those cells empty.": (
+                self.bins.keys() >= set(self.splits.values())
+                and self.unknown not in (UNKNOWN_VALUES, ())
+            ),
             f"Give at most {MOST_THRESHOLDS} values of `threshold`; `frontier` with "
             "`one_cutoff` sweeps them all.": len(self.threshold) > MOST_THRESHOLDS,
         }
@@ -193,7 +197,7 @@ def _column(option: str, value: Any) -> str:
         value = value[0]
     if not isinstance(value, str) or not value:
         raise InputError(
-            f"`{option}` takes the name of one column, and got a {type(value).__name__}. Put "
+            f"`{option}` takes the name of one column, not {type(value).__name__} data. Put "
             "arrays in a dict or a frame, and name them."
         )
     return value

@@ -94,6 +94,8 @@ class Storable(ABC):
 
     def save(self, path: PathLike) -> None:
         """Write this as JSON, which `evenhand.load` reads back."""
+        origin = getattr(self, "origin", None)
+        check_destination(path, origin.files if origin else ())
         write_text(path, json_text(self.to_dict()))
 
 

@@ -24,6 +24,7 @@ SPAN = 2**32
 PADDING = " \t\n\r\u00a0"
 EXACT_FLOATS = {"Float32": 2**24, "Float64": 2**53}  # from here on, a float has lost digits
 
+_BATCH = 16_384  # ids held as Python objects at once
 _THOUSAND = "[,. '’\u00a0\u202f]([0-9]{3})"
 # Each, in turn, is replaced by what it captures.
 WHOLE_IDS = (
@@ -74,5 +75,7 @@ def decisions(probability: Floats, seed: int, ids: pl.Series) -> Flags:
     """Decide each row, drawing only where the probability is strictly between 0 and 1."""
     decided = probability >= 1
     chance = np.flatnonzero((probability > 0) & ~decided)
-    decided[chance] = draws(seed, ids.gather(chance)) < probability[chance]
+    for start in range(0, len(chance), _BATCH):
+        rows = chance[start : start + _BATCH]
+        decided[rows] = draws(seed, ids.gather(rows)) < probability[rows]
     return decided

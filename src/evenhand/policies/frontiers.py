@@ -17,7 +17,7 @@ from evenhand.policies.cutoffs import Cutoffs, sweep_cutoffs
 from evenhand.policies.effects import Effects
 from evenhand.policies.fitting import Fit, Fitter
 from evenhand.policies.problem import Problem
-from evenhand.policies.refusals import check_rates_defined
+from evenhand.policies.refusals import check_not_constant, check_rates_defined
 from evenhand.policies.request import Request
 from evenhand.policies.sample import Sample
 
@@ -110,10 +110,11 @@ def frontier(
         return Effects(fit)
 
     free = effects(1.0)
+    check_not_constant(problem, free.fit.blend)
     if not tolerances:
         reach = _row(free)["bound" if request.confidence else "gap_fitted"]
         step = max(np.ceil(reach / _POINTS * 1000) / 1000, 0.001)
-        points = np.arange(int(bool(request.confidence)), np.ceil(reach / step) + 1)
+        points = np.arange(int(bool(request.confidence)), max(np.ceil(reach / step), 1) + 1)
         tolerances = (step * points).round(3).clip(0, 1).tolist()
     rows = [{"tolerance": gap} | _row(effects(gap)) for gap in tolerances[::-1]][::-1]
     gap_before = max(free.gap(rate, "before") for rate in request.tolerances)

@@ -25,6 +25,12 @@ class Problem:
                 "With no outcomes, a repair has to know how many to select. Give the current "
                 "`threshold`, or a `budget`."
             )
+        if self.keeps_share and self.current_share in (0, 1):
+            raise RefusalError(
+                f"The current rule selects {'all' if self.current_share else 'none'} of these "
+                "rows, so keeping its share gives a constant rule. Check it, or give `costs` or "
+                "a `budget`."
+            )
 
     @property
     def costs(self) -> tuple[float, float]:

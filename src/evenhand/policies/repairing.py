@@ -158,7 +158,7 @@ def _notes(effects: Effects) -> Iterator[str]:
         for group in sample.compared[sample.sizes(rate)[sample.compared] == 0]:
             yield (
                 f"{sample.attribute.groups[group].name!r} has no {rate.among}, so its {rate.words} "
-                "is borrowed from the pool, and nothing can be vouched for."
+                "is borrowed from the pool, and the bound allows for it to be anything."
             )
     if fit.randomised:
         drawn = effects.fitted(fit.randomised)

@@ -11,7 +11,7 @@ from evenhand.criteria import Rate
 from evenhand.data.answers import NO, YES
 from evenhand.data.attributes import Attribute, attribute_of
 from evenhand.data.cells import Cells
-from evenhand.data.checks import number
+from evenhand.data.checks import least_people
 from evenhand.data.confusion import Confusion
 from evenhand.data.interpreting import read_cells
 from evenhand.data.levels import Levels
@@ -54,7 +54,7 @@ class Sample:
         if not cells.roles.score and cells.decision is not None:
             score = cells.decision.astype(float)
             cells = replace(cells, low=score, high=score)
-        attribute = attribute_of(cells, cells.roles.groups, number("min_group", min_group or 0, 0))
+        attribute = attribute_of(cells, cells.roles.groups, least_people(min_group))
         levels = Levels.of(cells, attribute.index, len(attribute.groups))
         if cells.roles.has_outcomes and not levels.whole[:2].sum(axis=1).all():
             raise InputError(

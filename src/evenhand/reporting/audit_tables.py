@@ -88,7 +88,7 @@ def impact_table(audit: Audit, attribute: str, groups: Sequence[str]) -> Table:
         ]
         for row in rows_for(audit.impact, attribute, groups)
     ]
-    favoured = "favoured" if audit.median is None else "past median"
+    favoured = "favoured" if audit.median is None or audit.options.get("adverse") else "past median"
     return Table(["group", "people", favoured, "rate", "ratio", "interval", "p", "short"], rows)
 
 

@@ -17,7 +17,7 @@ OUTCOMES = {
     "undefined": "undefined",
 }
 _FORCED = {
-    ("separation", "independence"): "Meeting either forces a gap of about {} or more in the other.",
+    ("separation", "independence"): "Meeting separation forces a gap of about {} in independence.",
     ("separation", "sufficiency"): "Meeting separation forces a gap of about {} in sufficiency.",
     (
         "independence",
@@ -75,7 +75,8 @@ def standard(audit: Audit) -> str:
         f"Intervals are at {level(audit.confidence)} confidence."
     )
     if audit.median is not None:
-        side = "below" if options.get("reverse") else "above"
+        sides = ("above", "at or below", "below", "at or above")
+        side = sides[2 * options.get("reverse", False) + options.get("adverse", False)]
         return f"{said} The favourable result is a score {side} the median, {audit.median:.15g}."
     return f"{said} The favourable result is {audit.favourable}." if audit.favourable else said
 

@@ -137,7 +137,7 @@ class Files:
     def _jobs(self, whole: bool) -> Iterator[Callable[[], Piece]]:
         for table in self.tables:
             with reading(table.path):
-                for job in table.jobs(whole, self.numbers):
+                for job in table.jobs(whole, set(self.numbers) - set(self.counts)):
                     yield partial(self._run, table, job)
 
     def _run(self, table: Table, job: Job) -> Piece:

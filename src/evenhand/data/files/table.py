@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from evenhand.data.headers import find_columns
 from evenhand.data.numbers import parse_numbers
+from evenhand.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,13 @@ class Table(ABC):
         cells = batch.cells[name]
         if cells.dtype == pl.Float64:
             return cells
-        # No one counts 1,250 people and means one and a quarter.
-        marks = self.nearby_marks or frozenset("." * is_count)
+        marks = self.nearby_marks
+        if is_count and cells.dtype == pl.String:
+            if len(shares := cells.str.contains("%").arg_true()):
+                raise InputError(
+                    f"Column {name!r} should count people, but has {cells[shares[0]]!r} at "
+                    f"{self.place(batch.lines[shares[0]])}. Give the number of people."
+                )
+            # No one counts 1,250 people and means one and a quarter. 1.250 could be either.
+            marks = marks or frozenset("." if cells.str.contains(",").any() else ".,")
         return parse_numbers(cells, marks, lambda row: self.place(batch.lines[row]))

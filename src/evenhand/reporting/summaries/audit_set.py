@@ -66,7 +66,8 @@ def standard(audits: AuditSet) -> str:
     first = next(iter(audits.audits.values()))
     ratio = first.least_ratio
     said = (
-        f"{len(audits):,} audits of {people(audits.rows)} people, against a tolerance of "
+        f"{len(audits):,} audit{'s' * (len(audits) > 1)} of "
+        f"{people(audits.rows)} people, against a tolerance of "
         f"{first.tolerance:g}{f' and an impact ratio of {ratio:g}' if ratio else ''}. Each one's "
         f"intervals are at {level(first.confidence)} confidence."
     )

@@ -61,6 +61,8 @@ def answer(policy: Policy) -> list[str]:
     said = f"Repaired for {aim} by {by}, {how}: {bound}."
     if not policy.criteria:
         said = f"Every group by {by} is held to: {aim}."
+    if left_out := policy.groups.filter(pl.col("status") != "compared")["group"].to_list():
+        said += f" That leaves out {spoken(left_out)}."
     overall = {row["measure"]: row for row in policy.overall.iter_rows(named=True)}
     if accuracy := overall.get("accuracy"):
         said += f" Expect accuracy to go from {span(accuracy['before'], accuracy['after'])}."
