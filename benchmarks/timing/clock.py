@@ -3,7 +3,7 @@
 import subprocess
 import time
 
-_ENOUGH_SECONDS = 1.5
+_ENOUGH_SECONDS = 1.0
 _MOST_RUNS = 25
 
 

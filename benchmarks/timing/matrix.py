@@ -22,7 +22,7 @@ JOBS = {
     "calibrate": ("calibrate", SCORED, "sklearn_platt"),
     "frontier": ("frontier", FRONTIER, "error_parity_frontier"),
 }
-_MOST_FRONTIER_WORK = 200_000  # rows × groups; past it the peer takes many minutes
+_MOST_FRONTIER_ROWS = 100_000  # past this, or with many groups, the peer takes minutes
 
 
 def _row(job, shape, floor, python, peer_job, command):
@@ -41,7 +41,7 @@ def _time_shape(shape):
         lambda: rows.lazy().group_by("group", "outcome", pl.col("score") >= 0.5).len().collect()
     )[0]
     for job, (name, options, peer_job) in JOBS.items():
-        if name == "frontier" and shape.rows * shape.groups > _MOST_FRONTIER_WORK:
+        if name == "frontier" and (shape.rows > _MOST_FRONTIER_ROWS or shape.groups > 2):
             peer_job = None
         python = timed(lambda name=name, options=options: getattr(eh, name)(rows, **options))[0]
         _row(job, shape, floor, python, peer_job, bench.command(name, path, **options))
