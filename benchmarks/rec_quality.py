@@ -27,7 +27,7 @@ app = cyclopts.App(help=__doc__)
 
 
 @app.command
-def movielens(data: Path, work: Path, *, strength: tuple[float, ...] = (1, 0, 0.5, 2)):
+def movielens(data: Path, work: Path, *, strength: tuple[float, ...] = (1, 0.25, 3)):
     """The three recipes by gender, and the curve over strength."""
     log = rec.read_log(data)
     runs = {"plain": {"recipe": "plain"}}
@@ -61,7 +61,7 @@ def simulated(work: Path):
     variants["robust, with adversary"] = {"refining": replace(robust.refining, adversary=0.5)}
     for name, changes in variants.items():
         runs[name] = {"recipe": replace(robust, **changes), "start": True}
-    compare(lambda seed: simulated_news(seed=seed).log(), runs, work, attribute="gender")
+    compare(lambda seed: simulated_news(seed=seed).log(), runs, work, attribute="gender", ids=True)
 
 
 def compare(log_for, runs, work, **shared):

@@ -9,9 +9,12 @@ import torch
 from polars.testing import assert_frame_equal
 
 from evenhand import rec
+from evenhand.demos.news_log import simulated_news
 from evenhand.errors import InputError, RefusalError
 from evenhand.rec.groups import Groups
+from evenhand.rec.splits import split_log
 from evenhand.rec.training.checkpoints import Checkpoint
+from evenhand.rec.training.preparing import items_last
 
 STORED = Path(__file__).parent / "stored"
 
@@ -77,6 +80,14 @@ def test_training_stops_and_keeps_its_best_epoch(log, quick, monkeypatch):
     stopped = rec.train(log, **quick | {"epochs": 9}, recipe="plain")
     assert stopped.report.epochs.height == 4
     assert same_weights(stopped, two)
+
+
+def test_ids_are_learnt_only_where_items_last(news):
+    daily = simulated_news(400).log()
+    assert not items_last(daily, split_log(daily))
+    timeless = news.interactions.drop("impression").with_columns(item=pl.col("item").str.head(2))
+    lasting = rec.log_from_tables(timeless, news.items)
+    assert items_last(lasting, split_log(lasting))
 
 
 def test_training_leaves_the_callers_random_state(log):

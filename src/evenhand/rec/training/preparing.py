@@ -22,8 +22,11 @@ LASTING_SHARE = 0.9
 
 
 def items_last(log: ClickLog, split: Split) -> bool:
-    """Say whether validation's clicks are of items that training will have seen clicked."""
-    clicked = log.popularity(split.trainable) > 0
+    """Say whether validation's clicks are of items that were already being clicked long before.
+
+    The latest clicks prove nothing: today's news was clicked an hour ago, and is gone tomorrow.
+    """
+    clicked = log.popularity((split.trainable + 1) // 2) > 0
     return bool(clicked[split.validation.clicked.values].mean() >= LASTING_SHARE)
 
 
