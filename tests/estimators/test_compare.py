@@ -85,6 +85,14 @@ def test_the_summary_leads_with_the_answer(result):
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["version"] == 1
 
 
+def test_a_method_that_decides_everyone_alike_is_never_the_answer():
+    summary = " ".join(
+        str(compared(methods=["erasure"], others={"Constant": DummyClassifier()})).split()
+    )
+    assert "almost everyone one decision: Constant." in summary
+    assert '"Constant" leaves' not in summary
+
+
 def test_methods_are_judged_on_rows_they_have_not_seen():
     memoriser = compared(KNeighborsClassifier(1), methods=[])
     assert memoriser.table["accuracy"].max() < 0.8

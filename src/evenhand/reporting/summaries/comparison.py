@@ -10,6 +10,8 @@ from evenhand.data.tables import Row
 from evenhand.estimators.comparison import BASELINE, Comparison
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
 from evenhand.reporting.figures import figure, people, percent, span
+from evenhand.reporting.wording import spoken
+from evenhand.stats.promise import is_nearly_constant
 
 
 def summarise(comparison: Comparison) -> Iterator[Block]:
@@ -22,9 +24,16 @@ def summarise(comparison: Comparison) -> Iterator[Block]:
         f"{people(comparison.held_out_rows)} others. The positive outcome is "
         f"{comparison.positive!r}. With no repair, accuracy is {figure(baseline['accuracy'])}."
     )
+    # Deciding everyone alike closes every gap, so such a method is never the answer.
+    usual = baseline["selection_rate"]
+    shares = dict(fitted.select("method", "selection_rate").rows())
+    constant = [name for name, share in shares.items() if is_nearly_constant(share, usual)]
+    useful = fitted.filter(~pl.col("method").is_in(constant))
     for criterion in comparison.criteria:
         if criterion != "sufficiency":
-            yield Paragraph(_answer(fitted.filter(criterion=criterion), CRITERIA[criterion].words))
+            yield Paragraph(_answer(useful.filter(criterion=criterion), CRITERIA[criterion].words))
+    if constant:
+        yield Paragraph(f"Set aside, for giving almost everyone one decision: {spoken(constant)}.")
 
     yield Heading("Every method")
     yield _overview(fitted)
