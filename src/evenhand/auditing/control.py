@@ -4,45 +4,37 @@ import numpy as np
 
 from evenhand.auditing.gaps import Quantity, gaps_between
 from evenhand.auditing.scope import Scope, Tables
-from evenhand.criteria import RATES, Rate
+from evenhand.auditing.slices import Slices
 from evenhand.data.cells import UNKNOWN
-from evenhand.data.confusion import Confusion
 from evenhand.data.tables import Row
 from evenhand.stats.arrays import Flags, Floats, Ints, share
 from evenhand.stats.intervals import Limits, critical, wilson
 
 
 def audit_within_strata(scope: Scope) -> Tables:
-    cells, groups = scope.cells, len(scope.attribute.groups)
+    cells = scope.cells
     names = [*cells.names["control"], "unknown"]
     stratum = np.where(cells.codes["control"] == UNKNOWN, len(names) - 1, cells.codes["control"])
-    index = scope.attribute.index * len(names) + stratum
-    confusion = Confusion.indexed(cells, index, None, groups * len(names))
-    outcomes_known = cells.roles.has_outcomes and not scope.confusion.unlabelled.any()
+    slices = Slices(scope, stratum, len(names))
     tables: Tables = {"strata": [], "standardised": [], "standardised_gaps": []}
-    for rate in RATES.values():
-        if rate.is_linear and (outcomes_known or not rate.needs_outcomes):
-            for name, rows in _Stratified(scope, rate, confusion).tables(names).items():
-                tables[name] += rows
+    for at in range(len(slices.rates)):
+        for name, rows in _Stratified(scope, slices, at).tables(names).items():
+            tables[name] += rows
     return tables
 
 
 class _Stratified:
     """One rate, as arrays shaped (groups, strata)."""
 
-    def __init__(self, scope: Scope, rate: Rate, confusion: Confusion) -> None:
-        self.scope, self.rate = scope, rate
-        shape = len(scope.attribute.groups), -1
-        within, self.overall = confusion.estimate([rate]), scope.confusion.estimate([rate])
-        self.count, self.total, self.value = (
-            each.reshape(shape) for each in (within.count, within.total, within.value)
-        )
-        # A cluster can span strata, so each stratum takes its whole group's design effect.
-        effect = share(self.overall.sizes[0, 0], self.overall.total[0], 0.0)[:, None]
-        self.size = np.minimum(within.sizes[0].reshape(shape), self.total * effect)
+    def __init__(self, scope: Scope, slices: Slices, at: int) -> None:
+        self.scope, self.rate = scope, (rate := slices.rates[at])
+        self.overall = slices.overall.of([at], scope.compared)
+        self.count, self.total, self.value = slices.count[at], slices.total[at], slices.value[at]
+        self.size, self.variance = slices.size[at], slices.variance[at]
         slots = [2 * outcome + decision for outcome, decision in rate.given]
         slots = slots if rate.needs_outcomes else list(range(6))
-        self.weight = confusion.weight[:, slots].sum(axis=1).reshape(shape)[scope.compared]
+        weight = slices.confusion.weight[:, slots].sum(axis=1)
+        self.weight = weight.reshape(self.value.shape)[scope.compared]
 
     def tables(self, names: list[str]) -> Tables:
         scope = self.scope
@@ -64,9 +56,7 @@ class _Stratified:
         """Rates and variances, were each group spread over the shared strata as everyone is."""
         mix = self.weight.sum(axis=0) * shared
         mix = share(mix, mix.sum(axis=-1, keepdims=True))
-        value, size = np.nan_to_num(self.value[groups]), self.size[groups]
-        smoothed = (value * size + 1) / (size + 2)
-        variance = share(smoothed * (1 - smoothed), size, 0.0)
+        value, variance = np.nan_to_num(self.value[groups]), self.variance[groups]
         return (mix * value).sum(axis=-1), (mix**2 * variance).sum(axis=-1)
 
     def _against(self) -> list[Row]:
@@ -75,9 +65,9 @@ class _Stratified:
         own, variance = self._standardised(scope.compared, shared)
         theirs, other_variance = self._standardised(scope.compared[[reference]], shared)
         value, margin = own - theirs, scope.z() * np.sqrt(variance + other_variance)
-        overall = self.overall.value[0, scope.compared]
+        overall = self.overall.value[0]
         crude = overall - overall[reference]
-        low, high = self.overall.limits(scope.z())[0][scope.compared].differences()
+        low, high = self.overall.limits(scope.z())[0].differences()
         established = (low[:, reference] > 0) | (high[:, reference] < 0)
         rows = scope.rows(
             group=scope.names,
@@ -104,7 +94,7 @@ class _Stratified:
             scope, [quantity], value[None], Limits(value, value, margin, margin)[None]
         )
         extra = {
-            "crude": float(np.ptp(self.overall.value[0, scope.compared])),
+            "crude": float(np.ptp(self.overall.value[0])),
             "covered": float(share(self.weight[:, shared].sum(), self.weight.sum())),
             "verdict": scope.standard.judge(gap.low, gap.high),
         }
