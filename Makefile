@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 
-.PHONY: demo test lint check install-test lowest-test peers bench
+.PHONY: demo test lint docs check install-test lowest-test peers bench
 
 demo: $(VENV)/.core
 	$(BIN)/evenhand demo
@@ -17,7 +17,11 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-check: lint test
+# The site goes in build/site. A broken link fails it.
+docs: $(VENV)/.dev
+	$(BIN)/mkdocs build
+
+check: lint docs test
 
 # A wheel and a git URL, each in an empty environment with no extras.
 install-test:

@@ -9,7 +9,7 @@ import polars as pl
 
 from evenhand.criteria import CRITERIA
 from evenhand.demos import adult
-from evenhand.estimators.encoding import encoder
+from evenhand.estimators.comparing.features import encoder
 
 ACS_CODES = ["POBP", "OCCP", "RELP", "COW", "MAR"]
 

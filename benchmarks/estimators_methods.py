@@ -15,8 +15,8 @@ from lightgbm import LGBMClassifier
 from sklearn.pipeline import make_pipeline
 
 from evenhand.estimators import compare
-from evenhand.estimators.encoding import encoder
-from evenhand.reporting.figures import figure
+from evenhand.estimators.comparing.features import encoder
+from evenhand.reporting.numbers import figure
 
 
 def tables(folder):

@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 
 from evenhand import RefusalError
 from evenhand.estimators import ConstrainedClassifier, PolicyClassifier
-from evenhand.estimators.encoding import encoder
+from evenhand.estimators.comparing.features import encoder
 
 LEARNERS = {
     "logistic": LogisticRegression(max_iter=1000),

@@ -23,7 +23,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 
 from evenhand.estimators import ConstrainedClassifier, FairRepresentation, PolicyClassifier
-from evenhand.estimators.encoding import encoder
+from evenhand.estimators.comparing.features import encoder
 
 LEARNERS = {
     "logistic": LogisticRegression(max_iter=1000),

@@ -15,12 +15,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from evenhand import rec
 from evenhand.demos.news_log import simulated_news
-from evenhand.rec import metrics, ranking
+from evenhand.rec.data.splits import split_log
+from evenhand.rec.evaluation import metrics, ranking
 from evenhand.rec.leakage import attacks
 from evenhand.rec.leakage.views import count_matrix
 from evenhand.rec.results import BOTH, LISTS, POPULARITY, SERVED, UNFILTERED, VECTORS
 from evenhand.rec.settings import RECIPES
-from evenhand.rec.splits import split_log
 
 SEEDS = (0, 1, 2)
 app = cyclopts.App(help=__doc__)

@@ -14,16 +14,16 @@ import torch
 
 from evenhand import rec
 from evenhand.demos.news_log import simulated_news
-from evenhand.rec import metrics, ranking
-from evenhand.rec.evaluation import validator
+from evenhand.rec.data.ragged import spans
+from evenhand.rec.data.splits import split_log
+from evenhand.rec.data.vocabulary import TITLE_WORDS
+from evenhand.rec.evaluation import metrics, ranking
+from evenhand.rec.evaluation.evaluate import validator
 from evenhand.rec.nn.layers import attend
-from evenhand.rec.ragged import spans
 from evenhand.rec.settings import RECIPES, Shape
-from evenhand.rec.splits import split_log
 from evenhand.rec.training.batches import Sampler
-from evenhand.rec.training.objective import Objective
+from evenhand.rec.training.objective import TrainingLoss
 from evenhand.rec.training.preparing import new_network
-from evenhand.rec.vocabulary import TITLE_WORDS
 
 app = cyclopts.App(help=__doc__)
 
@@ -68,7 +68,7 @@ def titles(data: Path, *, batches: int = 10):
         print(f"({theirs / ours:.0f} times faster)")
 
     optimiser = torch.optim.AdamW(network.parameters(), fused=True)
-    objective, random = Objective(RECIPES["plain"].learning, 64, None), np.random.default_rng(0)
+    objective, random = TrainingLoss(RECIPES["plain"].learning, 64, None), np.random.default_rng(0)
     network.train()
 
     def seconds_of(losses):

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 import evenhand as eh
-from evenhand.data.roles import ColumnOptions
 from evenhand.demos import adult_scores
 
 ROOT = Path(__file__).parents[1]
@@ -54,6 +53,4 @@ def test_the_reference_names_every_option():
     calls = (eh.audit, eh.repair, eh.calibrate, eh.frontier)
     options = {name for call in calls for name in inspect.signature(call).parameters} - {"options"}
     reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
-    assert [
-        name for name in (*options, *ColumnOptions.__annotations__) if f"`{name}`" not in reference
-    ] == []
+    assert [name for name in options if f"`{name}`" not in reference] == []

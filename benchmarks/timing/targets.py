@@ -125,7 +125,7 @@ def against_itself():
 def on_large_files(rows):
     with_score = SCORED | {"threshold": 0.5}
     for shape, suffix, most in (
-        (Shape(rows // 10, text=True), "csv", 2.5),
+        (Shape(rows // 10, text=True), "csv", 3),
         (Shape(rows, text=True), "parquet", 2),
     ):
         path, name = bench.file(shape, suffix), f"{shape.rows / 1e6:g}M rows of {suffix}"

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from evenhand.errors import InputError, suggestion
+from evenhand.errors import InputError
+from evenhand.options import choice
 
 Cell = tuple[int, int]  # (outcome, decision)
 TP, FP, FN, TN = (1, 1), (0, 1), (1, 0), (0, 0)
@@ -93,15 +94,11 @@ _SYNONYMS = {
 FOUR_FIFTHS = 0.8
 
 
-def criterion_named(name: str) -> Criterion:
+def criterion_named(name: str, option: str = "criterion") -> Criterion:
     """Look a criterion up by its name or a synonym."""
     key = str(name).strip().lower().replace("-", "_").replace(" ", "_")
-    if (key := _SYNONYMS.get(key, key)) not in CRITERIA:
-        raise InputError(
-            f"There is no criterion {name!r}.{suggestion(key, [*CRITERIA, *_SYNONYMS])} "
-            f"Choose from: {', '.join(CRITERIA)}."
-        )
-    return CRITERIA[key]
+    key = choice(option, key, [*CRITERIA, *_SYNONYMS])
+    return CRITERIA[_SYNONYMS.get(key, key)]
 
 
 def linear_criterion(name: str) -> Criterion:

@@ -1,20 +1,51 @@
 """The errors that evenhand raises. Each message names the cause and the remedy."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from difflib import get_close_matches
+
+from evenhand.messages import Message, as_message
 
 
 class EvenhandError(Exception):
-    """The base of every error that evenhand raises on purpose."""
+    """The base of every error that evenhand raises on purpose.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> try:
+        ...     eh.audit({}, groups="sex", decision="hired", tolerance=5)
+        ... except eh.EvenhandError as error:
+        ...     print(error.message.kind, error.message.options)
+        bad_option ['tolerance']
+    """
+
+    @property
+    def message(self) -> Message:
+        """The sentence, with its `kind`, its `facts` and the `options` that it names."""
+        return as_message(self.args[0])
 
 
 class InputError(EvenhandError, ValueError):
-    """The data, a file or an option cannot be used as given."""
+    """The data, a file or an option cannot be used as given.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> eh.audit({"sex": ["F", "M"], "hired": [1, None]}, groups="sex", decision="hired")
+        Traceback (most recent call last):
+        evenhand.errors.InputError: Column 'hired' has 1 value that is missing, first at row 2. ...
+    """
 
 
 class RefusalError(EvenhandError, ValueError):
-    """The input is sound, but it cannot support what was asked."""
+    """The input is sound, but it cannot support what was asked. It says what can be.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> from evenhand.demos import adult_scores
+        >>> columns = {"groups": "sex", "label": "high_income", "score": "score"}
+        >>> eh.repair(adult_scores()[:2000], **columns, criterion="separation", tolerance=0.01)
+        Traceback (most recent call last):
+        evenhand.errors.RefusalError: Only a lottery could promise a gap of 0.01 ...
+    """
 
 
 class MissingExtraError(EvenhandError, ImportError):
@@ -31,17 +62,3 @@ def needs_extra(extra: str) -> Iterator[None]:
             f"This needs {error.name}, which is not installed. In the evenhand checkout, run: "
             f'pip install ".[{extra}]"'
         ) from error
-
-
-def listing(values: Iterable[object], most: int = 8) -> str:
-    """Quote values for a message, shortening a long list."""
-    quoted = [repr(value) for value in values]
-    more = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + more
-
-
-def suggestion(given: str, choices: Iterable[str]) -> str:
-    """Return " Did you mean ...?" when a choice is close to what was given."""
-    spellings = {choice.lower(): choice for choice in choices}
-    close = get_close_matches(given.lower(), spellings, n=1)
-    return f" Did you mean {spellings[close[0]]!r}?" if close else ""

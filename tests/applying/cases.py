@@ -8,10 +8,12 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
-from evenhand.data.grouping import Group, Grouping, value_key
-from evenhand.policies.calibrator import Calibrator
-from evenhand.policies.policy import Policy
-from evenhand.policies.rule import EVERYONE, Rule, Steps
+from evenhand.applying.curves import Steps
+from evenhand.applying.group_rule import EVERYONE, GroupRule
+from evenhand.groups.grouping import Group, Grouping
+from evenhand.groups.values import value_key
+from evenhand.repairing.calibration.calibrator import Calibrator
+from evenhand.repairing.policy import Policy
 from evenhand.stats.curves import Sigmoid
 
 SEED = 7
@@ -55,11 +57,11 @@ def calibrator_of(rule):
 def by_sex(**options):
     """Women from 0.3 to 0.6 have a chance of 0.4. Men have a plain cut-off at 0.5."""
     curves = {group("F"): Steps((0.3, 0.6), (0, 0.4, 1)), group("M"): Steps((0.5,), (0, 1))}
-    return policy_of(Rule(Grouping(("sex",)), "score", curves, **options))
+    return policy_of(GroupRule(Grouping(("sex",)), "score", curves, **options))
 
 
 def lottery(probability=0.5, seed=SEED):
-    return policy_of(Rule(Grouping(()), "score", {EVERYONE: constant(probability)}), seed)
+    return policy_of(GroupRule(Grouping(()), "score", {EVERYONE: constant(probability)}), seed)
 
 
 def people(count=500, seed=0):
@@ -92,18 +94,18 @@ def _named(spellings, dtype=pl.String, column="g", **grouping):
     curves = {UNKNOWN if name is None else group(name): constant(chance[name]) for name in chance}
     cells = [(cell, chance[name]) for name, each in spellings.items() for cell in each]
     rows = {column: pl.Series([cell for cell, _ in cells], dtype=dtype), "score": 0.5}
-    rule = Rule(Grouping((column,), **grouping), "score", curves)
+    rule = GroupRule(Grouping((column,), **grouping), "score", curves)
     return Case(policy_of(rule), rows, [probability for _, probability in cells])
 
 
 def _scored(curve, scores, expected, dtype=pl.Float64, make=policy_of, **options):
-    rule = Rule(Grouping(()), "score", {EVERYONE: curve}, **options)
+    rule = GroupRule(Grouping(()), "score", {EVERYONE: curve}, **options)
     return Case(make(rule), {"score": pl.Series(scores, dtype=dtype)}, expected)
 
 
 def _decided(yes, no, cells, expected):
     curves = {EVERYONE: Steps((0.5,), (0.25, 0.75))}
-    rule = Rule(Grouping(()), "hired", curves, yes=yes, no=no)
+    rule = GroupRule(Grouping(()), "hired", curves, yes=yes, no=no)
     return Case(policy_of(rule), {"hired": cells}, expected)
 
 
@@ -114,7 +116,7 @@ def _intersection():
         group("M", "25 and over"): constant(0.3),
         Group(("unknown", "unknown"), None): constant(0.4),
     }
-    rule = Rule(Grouping(("sex", "age"), bins={"age": [25]}), "score", curves)
+    rule = GroupRule(Grouping(("sex", "age"), bins={"age": [25]}), "score", curves)
     rows = {"sex": ["F", "f", "M", None, "M"], "age": [24, 25, 80, 30, None], "score": 0.5}
     return Case(policy_of(rule), rows, [0.1, 0.2, 0.3, 0.4, 0.4])
 
@@ -133,7 +135,7 @@ def _many_steps():
     rows = {"g": ["a", "a", None, *"b" * 152], "score": [0.3, 0.1 + 0.2, 9, *range(-1, 151)]}
     rows["score"] = [float(score) for score in rows["score"]]
     expected = [1e-7, 1, 0.5, 0, *fine.values, fine.values[-1]]
-    return Case(calibrator_of(Rule(Grouping(("g",)), "score", curves)), rows, expected)
+    return Case(calibrator_of(GroupRule(Grouping(("g",)), "score", curves)), rows, expected)
 
 
 _CUT = Steps((0.3, 0.7), (0, 0.5, 1))

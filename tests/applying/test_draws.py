@@ -7,8 +7,8 @@ from applying.cases import DRAWS, SEED, lottery
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evenhand.applying.draws import draws
 from evenhand.errors import InputError
-from evenhand.policies.draws import draws
 
 VECTORS = [(id, draw) for _, draw, ids in DRAWS for id in ids]
 

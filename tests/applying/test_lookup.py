@@ -8,9 +8,10 @@ from applying.cases import CASES, by_sex, calibrator_of, group, lottery, people,
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand.data.grouping import Grouping
+from evenhand.applying.curves import Steps
+from evenhand.applying.group_rule import GroupRule
 from evenhand.errors import InputError
-from evenhand.policies.rule import Rule, Steps
+from evenhand.groups.grouping import Grouping
 from evenhand.stats.curves import Sigmoid
 
 
@@ -40,7 +41,8 @@ def test_probabilities_are_those_of_reading_the_rule_by_hand(data):
     )
     expected = [values[key][sum(score >= edge for edge in bands[key])] for key, score in rows]
     assert (
-        policy_of(Rule(Grouping(("a", "b")), "s", curves)).probability(table).tolist() == expected
+        policy_of(GroupRule(Grouping(("a", "b")), "s", curves)).probability(table).tolist()
+        == expected
     )
 
 
@@ -51,7 +53,7 @@ def test_each_group_gets_its_own_kind_of_curve():
         group("c"): Sigmoid(2, 0),
     }
     rows = {"g": ["b", "a", "b", "a"], "s": [1, 0, -1, math.log(3)]}
-    found = calibrator_of(Rule(Grouping(("g",)), "s", curves)).transform(rows)
+    found = calibrator_of(GroupRule(Grouping(("g",)), "s", curves)).transform(rows)
     assert found == pytest.approx([0.9, 0.5, 0.1, 0.75])
 
 

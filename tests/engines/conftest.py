@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from engines.backends import DuckDB, PolarsLazy, Postgres, Spark
 
-from evenhand.data.sources import Source
+from evenhand.io.sources import Source
 
 SPARK = pytest.param("spark", marks=pytest.mark.xdist_group("spark"))
 

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import evenhand as eh
-from evenhand.data.grid import MOST_EXACT_ROWS
+from evenhand.counting.grid import MOST_EXACT_ROWS
 
 
 def simulated(count, seed=0):

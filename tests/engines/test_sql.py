@@ -7,8 +7,9 @@ import pytest
 from applying.cases import CASES, DRAWS, by_sex, group, lottery, people, policy_of
 from polars.testing import assert_frame_equal
 
-from evenhand.data.grouping import Grouping
-from evenhand.policies.rule import Rule, Steps
+from evenhand.applying.curves import Steps
+from evenhand.applying.group_rule import GroupRule
+from evenhand.groups.grouping import Grouping
 
 
 def exported(database, model, rows, **options):
@@ -48,7 +49,7 @@ def test_draws_match_the_shared_vectors_to_the_last_bit(database, kind):
         for step in (0, 1)
         if type(id) is kind
     ]
-    policy = policy_of(Rule(Grouping(("g",)), "score", curves))
+    policy = policy_of(GroupRule(Grouping(("g",)), "score", curves))
     found = exported(database, policy, pl.DataFrame(rows), id="person")
     assert found["decision"].to_list() == found["expected"].to_list()
 

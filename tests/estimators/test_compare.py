@@ -127,7 +127,7 @@ def test_small_and_unknown_groups_are_counted():
     groups = ["rare", "?", "?", *GROUPS[3:]]
     found = compared(sensitive_features=groups, methods="thresholds", min_group=10)
     assert found.table["gap"].null_count() == 0
-    assert "2 rows have no known group" in found.notes[0]
+    assert "2 rows are of unknown group" in found.notes[0]
     assert "'rare'" in found.notes[1]
     alone = compared(sensitive_features=groups, methods="thresholds", criterion="independence")
     assert alone.table["reason"].null_count() == len(alone.table)
@@ -179,7 +179,7 @@ def test_the_command_builds_its_own_pipeline(cli, table, tmp_path):
 def test_a_slip_in_a_column_of_numbers_is_named(table):
     slipped = table.with_columns(table["age"].cast(str).scatter(4, "about 40"))
     options = {"groups": "sex", "label": "result", "positive": "grant", "methods": []}
-    with pytest.raises(InputError, match=r"'about 40' at row 5.*`categorical`"):
+    with pytest.raises(InputError, match=r"row 5 .'about 40'.*`categorical`"):
         compare_table(slipped, **options)
     found = compare_table(slipped, categorical="age", learner="logistic", **options)
     assert "categories: 'age', 'area'." in found.notes[1]

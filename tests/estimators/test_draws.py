@@ -9,7 +9,7 @@ from scipy import sparse
 
 from evenhand import InputError
 from evenhand.estimators import ConstrainedClassifier, gap_scorer
-from evenhand.estimators.chance import row_keys
+from evenhand.estimators.draws import row_keys
 
 NEW = people(600, 1)
 
@@ -42,7 +42,7 @@ def test_ids_tell_identical_rows_apart(lottery):
 
 
 def test_a_missing_id_is_an_error(lottery):
-    with pytest.raises(InputError, match="missing in 1 rows, first at row 2"):
+    with pytest.raises(InputError, match="1 value that is missing, first at row 2"):
         predict(lottery, NEW.X[:2], NEW.groups[:2], ids=["x", None])
 
 

@@ -6,7 +6,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from evenhand import rec
 from evenhand.errors import InputError, RefusalError
-from evenhand.rec.groups import Groups
+from evenhand.rec.data.groups import UserGroups
 from evenhand.rec.leakage import attacks, scoring
 from evenhand.rec.leakage.attackers import ATTACKERS, cross_validated
 from evenhand.rec.leakage.views import vector_view
@@ -86,7 +86,7 @@ def test_users_and_later_clicks_can_be_given_and_the_rest_is_counted(lists, shop
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
-        (lambda t: t.with_columns(rank=1), InputError, "repeat a rank"),
+        (lambda t: t.with_columns(rank=1), InputError, "already a rank"),
         (lambda t: t.with_columns(item=3), InputError, "already in that user's list"),
         (lambda t: t.with_columns(pl.col("item") + 100), InputError, "not among the items"),
         (lambda t: t.head(10), RefusalError, "at least 10 users"),
@@ -143,5 +143,5 @@ def test_the_interval_covers_chance_when_there_is_nothing_to_find():
 
 def test_a_sample_of_very_many_users_keeps_a_small_group_whole():
     codes = np.repeat([0, 1], [50_000, 40])
-    panel = attacks.choose_panel(Groups(("many", "few"), codes), "group", 0)
+    panel = attacks.choose_panel(UserGroups(("many", "few"), codes), "group", 0)
     assert np.bincount(codes[panel.users]).tolist() == [attacks.MOST_USERS - 40, 40]

@@ -5,14 +5,14 @@ import pytest
 import torch
 from torch import tensor
 
+from evenhand.rec.data.splits import split_log
 from evenhand.rec.nn import losses
 from evenhand.rec.nn.dependence import SPREAD_WEIGHT, DependencePenalty, cross_moments
 from evenhand.rec.nn.network import Network
 from evenhand.rec.settings import RECIPES, Shape
-from evenhand.rec.splits import split_log
 from evenhand.rec.training.batches import Sampler
 from evenhand.rec.training.memberships import Memberships
-from evenhand.rec.training.objective import Objective
+from evenhand.rec.training.objective import TrainingLoss
 
 
 def test_ranking_loss():
@@ -49,7 +49,7 @@ def test_the_published_recipe_descends_exactly_the_papers_loss(log):
     network = Network(Shape(0, 0, 0, width=8, decomposed=True)).eval()
     labels = random.integers(-1, 2, log.users.height)
     memberships = Memberships(labels, np.zeros((len(labels), 2), np.float32), labels >= 0)
-    objective = Objective(RECIPES["published"].learning, 8, memberships)
+    objective = TrainingLoss(RECIPES["published"].learning, 8, memberships)
     batch = next(Sampler(log, split_log(log).trainable, 50, recent=1).epoch(random))
     assert batch.skipped.shape == (len(batch.users), 4)
     items = torch.randn(len(batch.items), 8, requires_grad=True)

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import ndcg_score, roc_auc_score
 
-from evenhand.rec import metrics, ranking
-from evenhand.rec.ragged import Ragged
+from evenhand.rec.data.ragged import Ragged
+from evenhand.rec.evaluation import metrics, ranking
 
 
 def ragged(*rows, dtype=np.int64):

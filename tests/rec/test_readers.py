@@ -7,8 +7,8 @@ import pytest
 
 from evenhand import rec
 from evenhand.errors import InputError
-from evenhand.rec.groups import read_groups
-from evenhand.rec.readers.vectors import read_vectors
+from evenhand.rec.data.groups import user_groups
+from evenhand.rec.data.readers.vectors import read_vectors
 
 NEWS = (
     'N1\tsports\tgolf\t"Unfinished quote opens this title\tabstract\turl\t[]\t[]\n'
@@ -139,10 +139,10 @@ def test_column_names_can_be_mapped(write, clicks_of):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("interactions.csv", "user,item,time\nann,a,1\n,a,2\n", "'user' are missing.*row 2"),
-        ("interactions.csv", "user,item,time\nann,a,1\nann,b,\n", "not times.*row 2"),
+        ("interactions.csv", "user,item,time\nann,a,1\n,a,2\n", "'user' .* is missing.*row 2"),
+        ("interactions.csv", "user,item,time\nann,a,1\nann,b,\n", "not a time.*row 2"),
         ("interactions.csv", "user,item,time\nann,a,01/02/2024\n", "year first"),
-        ("interactions.csv", "user,item,time\nann,a,2024-02-30\n", "not times"),
+        ("interactions.csv", "user,item,time\nann,a,2024-02-30\n", "not a time"),
         ("interactions.csv", "user,item,time,clicked\nann,a,1,maybe\n", "not yes or no"),
         ("interactions.csv", "user,item,when\nann,a,1\n", "no column 'time'"),
         ("interactions.csv", "user,item,time,impression\nann,a,1,i\nbo,a,1,i\n", "than one user"),
@@ -179,7 +179,7 @@ def test_ids_match_across_types_and_containers(clicks_of):
 
 def test_spellings_of_a_group_are_one_and_unknown_is_none():
     users = pl.DataFrame({"user": list("abcdef"), "sex": ["F", "f", "F", "NA", "?", None]})
-    groups = read_groups(users, "SEX")
+    groups = user_groups(users, "SEX")
     assert groups.names == ("F", "NA")
     assert groups.codes.tolist() == [0, 0, 0, 1, -1, -1]
 

@@ -7,7 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from evenhand.demos.news import walk_through
-from evenhand.rec.readers.vectors import read_vectors
+from evenhand.rec.data.readers.vectors import read_vectors
 
 WITHOUT_TORCH = """
 import sys

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from evenhand import rec
 from evenhand.errors import InputError
-from evenhand.rec.splits import split_log
+from evenhand.rec.data.splits import split_log
 from evenhand.rec.training.batches import Sampler
 
 ITEMS = {"item": list(range(40)), "title": ["t"] * 40}

@@ -11,8 +11,8 @@ from polars.testing import assert_frame_equal
 from evenhand import rec
 from evenhand.demos.news_log import simulated_news
 from evenhand.errors import InputError, RefusalError
-from evenhand.rec.groups import Groups
-from evenhand.rec.splits import split_log
+from evenhand.rec.data.groups import UserGroups
+from evenhand.rec.data.splits import split_log
 from evenhand.rec.training.checkpoints import Checkpoint
 from evenhand.rec.training.preparing import items_last
 
@@ -58,7 +58,7 @@ def test_withheld_attributes_and_test_clicks_never_reach_the_weights(
     news, log, quick, model, monkeypatch
 ):
     withheld = log.users["user"].is_in(model.withheld).to_numpy()
-    monkeypatch.setattr(Groups, "sample", lambda *_: withheld)
+    monkeypatch.setattr(UserGroups, "sample", lambda *_: withheld)
     gender = pl.col("gender")
     flipped = gender.replace({"man": "woman", "woman": "man"})
     users = news.users.with_columns(
@@ -130,14 +130,14 @@ def test_pretrained_vectors_are_used_and_item_vectors_stay_needed(news, log, tmp
     [
         ({"attribute": "gendr"}, InputError, "Did you mean 'gender'"),
         ({"recipe": "robust"}, InputError, "needs the `attribute`"),
-        ({"recipe": "fair"}, InputError, "no recipe 'fair'"),
+        ({"recipe": "fair"}, InputError, "`recipe` must be .* not 'fair'"),
         ({"strength": 2}, InputError, "does nothing"),
-        ({"attribute": "gender", "strength": -1}, InputError, "`strength` is -1"),
+        ({"attribute": "gender", "strength": -1}, InputError, "`strength` must be .* not -1"),
         ({"attribute": "gender", "withhold": 1}, RefusalError, "lower `withhold`"),
         ({"test_from": "2030-01-01"}, RefusalError, "0 to test on"),
         ({"device": "cuda:99"}, InputError, "cannot use the device"),
         ({"width": 7}, InputError, "multiple of 8"),
-        ({"seed": -1}, InputError, "`seed` is -1"),
+        ({"seed": -1}, InputError, "`seed` must be .* not -1"),
     ],
 )
 def test_bad_options_are_refused(log, options, error, message):

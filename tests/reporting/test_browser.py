@@ -93,6 +93,14 @@ def test_nothing_overflows_on_any_screen_or_on_paper(name, opened):
     assert_fits(opened(CASES[name]()))
 
 
+@pytest.mark.parametrize("font", ["sans-serif", "serif", "monospace"])
+@pytest.mark.parametrize("name", ["forty long names", "law by job"])
+def test_nothing_overflows_in_another_font(name, font, opened):
+    page = opened(CASES[name]())
+    page.evaluate("font => { document.body.style.fontFamily = font }", font)
+    assert_fits(page)
+
+
 def assert_fits(page):
     for media, width in [*(("screen", each) for each in WIDTHS), ("print", A4_TEXT_WIDTH)]:
         page.emulate_media(media=media)

@@ -12,10 +12,10 @@ from reporting.samples import DECIDING, rows
 from tables import SCORED
 
 import evenhand as eh
-from evenhand.data.origin import Origin
 from evenhand.estimators import compare_table
-from evenhand.reporting.pages.provenance import fingerprint
-from evenhand.reporting.repeating import command, python_call
+from evenhand.provenance import Origin
+from evenhand.reporting.commands import command, python_call
+from evenhand.reporting.provenance import fingerprint
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 

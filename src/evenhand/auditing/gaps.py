@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evenhand.auditing.scope import Scope
-from evenhand.data.tables import Row
-from evenhand.errors import listing
+from evenhand.messages import listing
+from evenhand.results import Row
 from evenhand.stats.arrays import Flags, Floats, share
 from evenhand.stats.intervals import Limits, gap_limits
 

@@ -6,8 +6,8 @@ import polars as pl
 
 from evenhand.auditing.standard import judge_ratio
 from evenhand.criteria import FOUR_FIFTHS, criterion_named
-from evenhand.data.checks import choice, number, several
 from evenhand.errors import InputError
+from evenhand.options import choice, number, several
 
 
 def parse_requirement(requirement: str) -> str | float:
@@ -17,7 +17,7 @@ def parse_requirement(requirement: str) -> str | float:
         return number("require", ratio or FOUR_FIFTHS, 0, 1)
     if name.replace(".", "").isdigit():
         return number("require", name, 0, 1)
-    return criterion_named(requirement).name
+    return criterion_named(requirement, "require").name
 
 
 def check_requirements(require: Sequence[str], fail_on: str) -> None:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.data.interpreting import read_cells
-from evenhand.data.levels import Levels
-from evenhand.data.tally import Tally, count, is_counted, tally
+from evenhand.counting.decoding import read_cells
+from evenhand.counting.levels import Levels
+from evenhand.counting.tally import Tally, count_rows, is_counted, tally
 from evenhand.errors import InputError
 
 PRESETS = ("nyc-ll144",)
@@ -32,14 +32,14 @@ def local_law_144(data: Any, counted: Tally, sheet: str | None) -> tuple[Tally, 
                 "rows instead."
             )
         ends = sorted(roles.direction * each[lower] for each in (levels.low, levels.high))
-        counted = count(data, roles, sheet, keep=(ends[0], ends[1]))
+        counted = count_rows(data, roles, sheet, keep=(ends[0], ends[1]))
         levels, lower, upper = _middle(counted)
     median = roles.direction * float(levels.high[lower] + levels.low[upper]) / 2
     last = lower + 1 == len(levels.low)
     edge = math.nextafter(levels.high[lower], math.inf) if last else levels.edge(lower + 1)
     threshold = roles.direction * edge
     if roles.cluster and not is_counted(data):
-        return count(data, replace(roles, threshold=(threshold,)), sheet), median
+        return count_rows(data, replace(roles, threshold=(threshold,)), sheet), median
     return tally(counted, threshold=threshold), median
 
 

@@ -1,17 +1,14 @@
 """The Audit: whether a model treats groups alike, and how sure that is."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import Any, Self
 
 import polars as pl
 
 from evenhand.auditing.gate import unmet_requirements
-from evenhand.data.grouping import joined
-from evenhand.data.origin import Origin
-from evenhand.data.storage import Storable
-from evenhand.data.tables import ESTIMATE, Row, restored_fields, stored_fields, table
-from evenhand.display import Result
+from evenhand.groups.grouping import joined
+from evenhand.results import ESTIMATE, Result, Row, columns, table_names
 
 _GROUP = {"attribute": str, "group": str}
 _RATE = {"metric": str, "count": float, "total": float, **ESTIMATE}
@@ -23,8 +20,8 @@ _NAMING = ("attribute", "group", "reference", "highest", "lowest")
 _COUNTS = ("rows", "count", "total", "people")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Audit(Result, Storable):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Audit(Result):
     """Tidy tables, each with an `attribute` column. One that does not apply is empty.
 
     Attributes:
@@ -46,10 +43,17 @@ class Audit(Result, Storable):
         score_sufficiency: the verdict on the score itself, also when a decision is audited.
         strata, standardised, standardised_gaps: the audit within a `control` column.
         errors, error_gaps: the errors of a predicted number.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> hiring = {"sex": ["men", "women"], "applied": [1390, 1181], "hired": [667, 555]}
+        >>> columns = {"groups": "sex", "count": "applied", "selected_count": "hired"}
+        >>> eh.audit(hiring, **columns, tolerance=0.1).unmet("independence")
+        []
     """
 
-    kind: ClassVar[str] = "audit"
-    FORMAT: ClassVar[str] = "evenhand.audit"
+    kind = "audit"
+    FORMAT = "evenhand.audit"
 
     rows: float
     tolerance: float
@@ -61,12 +65,11 @@ class Audit(Result, Storable):
     median: float | None
     options: Mapping[str, Any]
     attributes: Mapping[str, Sequence[str]]
-    notes: tuple[str, ...]
-    verdicts: pl.DataFrame = table(attribute=str, criterion=str, **_VERDICT)
-    gaps: pl.DataFrame = table(attribute=str, criterion=str, **_GAP)
-    groups: pl.DataFrame = table(**_GROUP, parts=list, people=float, status=str)
-    rates: pl.DataFrame = table(**_GROUP, **_RATE, reason=str)
-    comparisons: pl.DataFrame = table(
+    verdicts: pl.DataFrame = columns(attribute=str, criterion=str, **_VERDICT)
+    gaps: pl.DataFrame = columns(attribute=str, criterion=str, **_GAP)
+    groups: pl.DataFrame = columns(**_GROUP, parts=list, people=float, status=str)
+    rates: pl.DataFrame = columns(**_GROUP, **_RATE, reason=str)
+    comparisons: pl.DataFrame = columns(
         **_GROUP,
         reference=str,
         criterion=str,
@@ -76,7 +79,7 @@ class Audit(Result, Storable):
         differs=bool,
         verdict=str,
     )
-    impact: pl.DataFrame = table(
+    impact: pl.DataFrame = columns(
         **_GROUP,
         count=float,
         total=float,
@@ -87,8 +90,8 @@ class Audit(Result, Storable):
         p_value=float,
         shortfall=float,
     )
-    base_rate_gaps: pl.DataFrame = table(attribute=str, **_GAP)
-    conflicts: pl.DataFrame = table(
+    base_rate_gaps: pl.DataFrame = columns(attribute=str, **_GAP)
+    conflicts: pl.DataFrame = columns(
         attribute=str,
         met=str,
         broken=str,
@@ -98,14 +101,14 @@ class Audit(Result, Storable):
         tpr=float,
         fpr=float,
     )
-    auc: pl.DataFrame = table(**_GROUP, **ESTIMATE)
-    roc: pl.DataFrame = table(**_GROUP, threshold=float, fpr=float, tpr=float)
-    distribution: pl.DataFrame = table(**_GROUP, start=float, end=float, share=float)
-    calibration: pl.DataFrame = table(**_GROUP, bin=int, score=float, total=float, **ESTIMATE)
-    calibration_error: pl.DataFrame = table(**_GROUP, **ESTIMATE, verdict=str)
-    score_sufficiency: pl.DataFrame = table(attribute=str, **_VERDICT)
-    strata: pl.DataFrame = table(**_GROUP, stratum=str, **_RATE)
-    standardised: pl.DataFrame = table(
+    auc: pl.DataFrame = columns(**_GROUP, **ESTIMATE)
+    roc: pl.DataFrame = columns(**_GROUP, threshold=float, fpr=float, tpr=float)
+    distribution: pl.DataFrame = columns(**_GROUP, start=float, end=float, share=float)
+    calibration: pl.DataFrame = columns(**_GROUP, bin=int, score=float, total=float, **ESTIMATE)
+    calibration_error: pl.DataFrame = columns(**_GROUP, **ESTIMATE, verdict=str)
+    score_sufficiency: pl.DataFrame = columns(attribute=str, **_VERDICT)
+    strata: pl.DataFrame = columns(**_GROUP, stratum=str, **_RATE)
+    standardised: pl.DataFrame = columns(
         **_GROUP,
         reference=str,
         metric=str,
@@ -115,12 +118,11 @@ class Audit(Result, Storable):
         reversed=bool,
         verdict=str,
     )
-    standardised_gaps: pl.DataFrame = table(
+    standardised_gaps: pl.DataFrame = columns(
         attribute=str, **_GAP, crude=float, covered=float, verdict=str
     )
-    errors: pl.DataFrame = table(**_GROUP, metric=str, total=float, **ESTIMATE)
-    error_gaps: pl.DataFrame = table(attribute=str, **_GAP)
-    origin: Origin = field(default_factory=Origin, compare=False)
+    errors: pl.DataFrame = columns(**_GROUP, metric=str, total=float, **ESTIMATE)
+    error_gaps: pl.DataFrame = columns(attribute=str, **_GAP)
 
     def unmet(
         self,
@@ -141,18 +143,18 @@ class Audit(Result, Storable):
 
     def to_dict(self) -> dict[str, Any]:
         """The audit as JSON values."""
-        stored = stored_fields(self)
+        stored = super().to_dict()
         parts = {(row["attribute"], row["group"]): row.pop("parts") for row in stored["groups"]}
 
         def spelt_out(row: Row) -> Row:
             names = {key: parts.get((row["attribute"], row[key])) for key in _NAMING if key in row}
             return _whole(row) | names | {"attribute": list(self.attributes[row["attribute"]])}
 
-        tables = {name: list(map(spelt_out, stored[name])) for name in self._tables()}
-        return self.header() | _whole(stored) | tables
+        tables = {name: list(map(spelt_out, stored[name])) for name in table_names(Audit)}
+        return _whole(stored) | tables
 
     @classmethod
-    def from_dict(cls, document: Mapping[str, Any]) -> "Audit":
+    def from_dict(cls, document: Mapping[str, Any]) -> Self:
         unknown = [
             (row["attribute"], row["group"])
             for row in document["groups"]
@@ -165,12 +167,8 @@ class Audit(Result, Storable):
                 names["group"] = row["group"][0]
             return row | names | {"parts": row.get("group")}
 
-        tables = {name: list(map(named, document[name])) for name in cls._tables()}
-        return cls(**restored_fields(cls, {**document, **tables}))
-
-    @classmethod
-    def _tables(cls) -> list[str]:
-        return [name for name, each in cls.__dataclass_fields__.items() if each.metadata]
+        tables = {name: list(map(named, document[name])) for name in table_names(cls)}
+        return super().from_dict({**document, **tables})
 
 
 def _whole(row: Row) -> Row:

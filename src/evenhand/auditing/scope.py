@@ -1,22 +1,21 @@
 """One attribute under audit, with the counts that every part of the audit shares."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from evenhand.auditing.standard import Standard
-from evenhand.data.attributes import Attribute
-from evenhand.data.cells import Cells
-from evenhand.data.confusion import Confusion
-from evenhand.data.levels import Levels
-from evenhand.data.tables import Row, rows_of
+from evenhand.counting.attributes import Attribute, attribute_of
+from evenhand.counting.cells import Cells
+from evenhand.counting.confusion import Confusion
+from evenhand.counting.levels import Levels
+from evenhand.counting.score_strata import ScoreStrata
+from evenhand.results import Row, rows_of
 from evenhand.stats.arrays import Ints
 from evenhand.stats.intervals import critical, pair_count
-
-Tables = dict[str, list[Row]]
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,13 @@ class Scope:
     standard: Standard
     wanted: Mapping[str, str]
 
+    @classmethod
+    def of(
+        cls, cells: Cells, columns: Sequence[str], standard: Standard, wanted: Mapping[str, str]
+    ) -> Self:
+        attribute = attribute_of(cells, columns, standard.min_group, standard.min_share)
+        return cls(cells, attribute, standard, wanted)
+
     @cached_property
     def confusion(self) -> Confusion:
         return Confusion.of(self.cells, self.attribute)
@@ -35,6 +41,10 @@ class Scope:
     @cached_property
     def levels(self) -> Levels:
         return Levels.of(self.cells, self.attribute.index, len(self.attribute.groups))
+
+    @cached_property
+    def score_strata(self) -> ScoreStrata:
+        return ScoreStrata.of(self.levels, self.attribute.compared)
 
     @cached_property
     def compared(self) -> Ints:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from evenhand.criteria import FOUR_FIFTHS
-from evenhand.data.checks import confidence_level, least_people, number
+from evenhand.options import confidence_level, least_people, number
 
 DEFAULT_TOLERANCE = 0.05
 VERDICTS = ("exceeds", "undefined", "undecided", "within")  # the first that applies is given

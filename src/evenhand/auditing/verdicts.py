@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from evenhand.auditing.gaps import Gap, Ratios
-from evenhand.auditing.scope import Scope, Tables
+from evenhand.auditing.scope import Scope
 from evenhand.auditing.standard import VERDICTS, judge_ratio, worst
 from evenhand.criteria import Criterion
-from evenhand.data.tables import Row
+from evenhand.results import Row, Tables
 from evenhand.stats.arrays import roughly
 
+JUDGED = ("gaps", "comparisons", "verdicts")  # the tables that `judged` fills
 _MOST_GROWTH = 1000  # past this many times the rows, advice to gather more is no use
 
 
@@ -26,7 +27,7 @@ def judged(
     scope: Scope, measured: Mapping[Criterion, Sequence[Gap]], ratios: Ratios | None = None
 ) -> Tables:
     """The gaps, each group against the reference, and a verdict for each criterion."""
-    tables: Tables = {"gaps": [], "comparisons": [], "verdicts": []}
+    tables: Tables = {name: [] for name in JUDGED}
     for criterion, gaps in measured.items():
         own = ratios if criterion.name == "independence" and scope.standard.least_ratio else None
         named = {"criterion": criterion.name}

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.cli.output import check_outputs
-from evenhand.data.storage import load_document
-from evenhand.policies.calibrator import Calibrator
-from evenhand.policies.policy import Policy
-from evenhand.reporting.terminal import printable
+from evenhand.io.documents import load_document
+from evenhand.messages import printable
+from evenhand.repairing.calibration.calibrator import Calibrator
+from evenhand.repairing.policy import Policy
 
 
 def opened(path: Path, id: str | None) -> tuple[Any, dict[str, str | None]]:

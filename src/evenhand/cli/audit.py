@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from evenhand.cli.options import Columns, Divisions
-from evenhand.cli.output import JsonPath, check_outputs, emit, warn
+from evenhand.cli.options import ColumnFlags, DivisionFlags
+from evenhand.cli.output import OutputFlags, warn
 
 UNMET = 1
 
@@ -15,8 +15,8 @@ def command(
     files: list[Path],
     /,
     *,
-    columns: Columns | None = None,
-    divisions: Divisions | None = None,
+    columns: ColumnFlags = ColumnFlags(),
+    divisions: DivisionFlags = DivisionFlags(),
     tolerance: float | None = None,
     confidence: float = 0.95,
     reference: list[str] | None = None,
@@ -28,47 +28,29 @@ def command(
     require: list[str] | None = None,
     require_intersection: bool = False,
     fail_on: str = "undecided",
-    json: JsonPath = None,
-    html: Path | None = None,
+    output: OutputFlags = OutputFlags(),
 ) -> int:
     """Measure independence, separation and sufficiency.
 
-    Parameters
-    ----------
-    files:
-        Tables, folders or globs of them; or saved tallies.
-    tolerance:
-        The gap that verdicts are judged against. Unless given it is 0.05, and independence also
-        needs an impact ratio of at least 0.8.
-    confidence:
-        The level of every interval.
-    reference:
-        The group to compare the others with. It is the largest unless named.
-    min_group:
-        Show groups with fewer people, but leave them out of gaps.
-    min_share:
-        The same, as a share of those whose group is known, such as 0.02.
-    intersection:
-        With several group columns, also audit them crossed.
-    preset:
-        nyc-ll144 gives the tables of New York City's Local Law 144.
-    every:
-        The span of a period: day, week, month, quarter or year.
-    require:
-        Exit with 1 unless this is met: a criterion, or impact_ratio=0.8.
-    require_intersection:
-        Hold the crossed groups to --require too.
-    fail_on:
-        undecided accepts only a verdict of within; exceeds accepts all but exceeds.
-    json:
-        Write the audit as JSON here, or to standard output with -.
-    html:
-        Write a report here.
+    Args:
+        files: Tables, folders or globs of them; or saved tallies.
+        tolerance: The gap that verdicts are judged against. Unless given it is 0.05, and
+            independence also needs an impact ratio of at least 0.8.
+        confidence: The level of every interval.
+        reference: The group to compare the others with. It is the largest unless named.
+        min_group: Show groups with fewer people, but leave them out of gaps.
+        min_share: The same, as a share of those whose group is known, such as 0.02.
+        intersection: With several group columns, also audit them crossed.
+        preset: nyc-ll144 gives the tables of New York City's Local Law 144.
+        every: The span of a period: day, week, month, quarter or year.
+        require: Exit with 1 unless this is met: a criterion, or impact_ratio=0.8.
+        require_intersection: Hold the crossed groups to --require too.
+        fail_on: undecided accepts only a verdict of within; exceeds accepts all but exceeds.
     """
+    from evenhand.auditing.audit import audit
     from evenhand.auditing.gate import check_requirements
-    from evenhand.auditing.run import audit
 
-    check_outputs([json, html], files)
+    output.check(files)
     check_requirements(require or [], fail_on)
     result = audit(
         files,
@@ -80,11 +62,11 @@ def command(
         intersection=intersection,
         preset=preset,
         every=every,
-        **(columns or Columns()).options(),
-        **(divisions or Divisions()).options(),
+        **columns.options(),
+        **divisions.options(),
     )
     unmet = result.unmet(require or [], intersection=require_intersection, fail_on=fail_on)
-    emit(result, json=json, html=html)
+    output.emit(result)
     for failure in unmet:
         warn(failure)
     return UNMET if unmet else 0

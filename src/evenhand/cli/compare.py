@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from evenhand.cli.options import Columns, Numbers, confidence_or_none, listed
-from evenhand.cli.output import JsonPath, check_outputs, emit
+from evenhand.cli.options import AimFlags, ColumnFlags, listed
+from evenhand.cli.output import OutputFlags
 
 
 def command(
@@ -20,12 +20,7 @@ def command(
     categorical: list[str] | None = None,
     learner: str = "boosting",
     methods: list[str] | None = None,
-    criterion: list[str] | None = None,
     tolerance: list[float] | None = None,
-    confidence: str = "0.95",
-    costs: Numbers = None,
-    budget: float | None = None,
-    min_group: int | None = None,
     id: Annotated[str | None, Parameter(alias=["--ids", "--cluster"])] = None,
     weight: str | None = None,
     unknown: list[str] | None = None,
@@ -36,75 +31,45 @@ def command(
     test_size: float = 0.3,
     jobs: Annotated[int | None, Parameter(alias="--n-jobs")] = None,
     seed: int = 0,
-    json: JsonPath = None,
-    html: Path | None = None,
+    aim: AimFlags = AimFlags(),
+    output: OutputFlags = OutputFlags(),
 ) -> None:
     """Train a model under every repair, and compare their accuracy and gaps on held-out rows.
 
-    Parameters
-    ----------
-    files:
-        Tables of people. Every column with no other role is a feature.
-    group:
-        A sensitive column, which is never a feature. Several are crossed.
-    label:
-        The column of outcomes.
-    positive:
-        An outcome that counts as positive. Needed unless they are 0/1, true/false or yes/no.
-    ignore:
-        A column that the model must not see. Repeat it for several.
-    categorical:
-        A column of numbers that are codes, not amounts. Repeat it for several.
-    learner:
-        boosting or logistic.
-    methods:
-        Try only these, of reweighing, quantiles, erasure, representation, constrained, blind,
-        thresholds and calibration.
-    criterion:
-        What the constrained, blind and threshold repairs aim at. Independence and separation,
-        each in turn, unless given.
-    tolerance:
-        Have those repairs promise that the gap on new people is at most this.
-    confidence:
-        How sure the promise and the intervals are. none meets the tolerance on the fitted rows.
-    costs:
-        What a false positive and a false negative cost those repairs, as in 0.82 0.18.
-    budget:
-        The share of people that those repairs select.
-    min_group:
-        Smaller groups are left out of gaps.
-    id:
-        The column that tells people apart. Draws are keyed on it, and a person's rows count once.
-    weight:
-        The column of survey weights.
-    unknown:
-        A group value that means "not known", in place of ? and unknown.
-    bins:
-        Cut a numeric group column at these edges, as in age=25,45.
-    merge:
-        Combine groups under a new name, as in race:Other=Asian,Pacific.
-    drop_unlabelled:
-        Leave out, and count, rows with no outcome.
-    sheet:
-        The sheet of a workbook to read.
-    test_size:
-        The share of rows held out to measure on.
-    jobs:
-        How many methods to fit at once; -1 uses every core.
-    seed:
-        Fixes the split and every method.
-    json:
-        Write the results here; - prints them.
-    html:
-        Write a report with charts here.
-    """
-    from evenhand.estimators.tabular import compare_table
+    The repairs that aim at a criterion try independence and separation, unless given others.
 
-    check_outputs([json, html], files)
-    columns = Columns(
+    Args:
+        files: Tables of people. Every column with no other role is a feature.
+        group: A sensitive column, which is never a feature. Several are crossed.
+        label: The column of outcomes.
+        positive: An outcome that counts as positive. Needed unless they are 0/1, true/false or
+            yes/no.
+        ignore: A column that the model must not see. Repeat it for several.
+        categorical: A column of numbers that are codes, not amounts. Repeat it for several.
+        learner: boosting or logistic.
+        methods: Try only these, of reweighing, quantiles, erasure, representation, constrained,
+            blind, thresholds and calibration.
+        tolerance: Have those repairs promise that the gap on new people is at most this.
+        id: The column that tells people apart. Draws are keyed on it, and a person's rows count
+            once.
+        weight: The column of survey weights.
+        unknown: A group value that means "not known", in place of ? and unknown.
+        bins: Cut a numeric group column at these edges, as in age=25,45.
+        merge: Combine groups under a new name, as in race:Other=Asian,Pacific.
+        drop_unlabelled: Leave out, and count, rows with no outcome.
+        sheet: The sheet of a workbook to read.
+        test_size: The share of rows held out to measure on.
+        jobs: How many methods to fit at once; -1 uses every core.
+        seed: Fixes the split and every method.
+    """
+    from evenhand.estimators.comparing.compare_table import compare_table
+    from evenhand.estimators.comparing.methods import METHODS
+
+    output.check(files)
+    columns = ColumnFlags(
         group=group, label=label, positive=positive, unknown=unknown, bins=bins, merge=merge
     )
-    chosen = {"methods": listed(methods), "criterion": listed(criterion)}
+
     comparison = compare_table(
         files,
         **columns.options(),
@@ -117,12 +82,9 @@ def command(
         sheet=sheet,
         seed=seed,
         tolerance=tolerance,
-        confidence=confidence_or_none(confidence),
-        costs=listed(costs),
-        budget=budget,
-        min_group=min_group,
+        **aim.options(),
         test_size=test_size,
         n_jobs=jobs,
-        **{name: value for name, value in chosen.items() if value},
+        methods=listed(methods) or METHODS,
     )
-    emit(comparison, json=json, html=html)
+    output.emit(comparison)

@@ -8,12 +8,9 @@ from evenhand.cli.output import check_outputs, show
 def command(*, html: Path = Path("evenhand-demo.html"), scores: Path | None = None) -> None:
     """Audit and repair an income model on the UCI Adult data, offline.
 
-    Parameters
-    ----------
-    html:
-        Write the audit's report here.
-    scores:
-        Also write the test set's scores here, as a table to try the other commands on.
+    Args:
+        html: Write the audit's report here.
+        scores: Also write the test set's scores here, as a table to try the other commands on.
     """
     from evenhand.demos.income import walk_through
 

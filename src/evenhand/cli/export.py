@@ -4,7 +4,7 @@ from pathlib import Path
 
 from evenhand.cli.apply import opened
 from evenhand.cli.output import check_outputs
-from evenhand.data.storage import write_text
+from evenhand.io.destinations import write_text
 
 
 def command(

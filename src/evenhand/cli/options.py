@@ -11,50 +11,31 @@ Numbers = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 
 
 @Parameter(name="*", group="Columns")
-@dataclass(kw_only=True)
-class Columns:
+@dataclass(frozen=True, kw_only=True)
+class ColumnFlags:
     """What the columns are.
 
-    Parameters
-    ----------
-    group:
-        A sensitive column. Repeat it for several.
-    label:
-        The column of outcomes.
-    score:
-        The column of scores.
-    threshold:
-        The current rule: a score at or above it is a positive decision.
-    decision:
-        The column of decisions.
-    positive:
-        An outcome that counts as positive. Needed unless they are 0/1, true/false or yes/no.
-    selected:
-        A decision that counts as positive, likewise.
-    adverse:
-        A positive decision is the harmful one.
-    reverse:
-        Lower scores are the more positive ones.
-    unknown:
-        A group value that means "not known", in place of ? and unknown.
-    bins:
-        Cut a numeric group column at these edges, as in age=25,45.
-    merge:
-        Combine groups under a new name, as in race:Other=Asian,Pacific.
-    count:
-        The column of how many people a row stands for.
-    selected_count:
-        In a summary table, the column of how many of those were selected.
-    weight:
-        The column of survey weights.
-    cluster:
-        The column that ties together the rows of one person or household.
-    drop_missing:
-        Leave out, and count, rows with a missing score, decision or weight.
-    drop_unlabelled:
-        Leave out, and count, rows with no outcome.
-    sheet:
-        The sheet of a workbook to read.
+    Args:
+        group: A sensitive column. Repeat it for several.
+        label: The column of outcomes.
+        score: The column of scores.
+        threshold: The current rule: a score at or above it is a positive decision.
+        decision: The column of decisions.
+        positive: An outcome that counts as positive. Needed unless they are 0/1, true/false or
+            yes/no.
+        selected: A decision that counts as positive, likewise.
+        adverse: A positive decision is the harmful one.
+        reverse: Lower scores are the more positive ones.
+        unknown: A group value that means "not known", in place of ? and unknown.
+        bins: Cut a numeric group column at these edges, as in age=25,45.
+        merge: Combine groups under a new name, as in race:Other=Asian,Pacific.
+        count: The column of how many people a row stands for.
+        selected_count: In a summary table, the column of how many of those were selected.
+        weight: The column of survey weights.
+        cluster: The column that ties together the rows of one person or household.
+        drop_missing: Leave out, and count, rows with a missing score, decision or weight.
+        drop_unlabelled: Leave out, and count, rows with no outcome.
+        sheet: The sheet of a workbook to read.
     """
 
     group: Annotated[list[str] | None, Parameter(alias="--groups")] = None
@@ -94,22 +75,16 @@ class Columns:
 
 
 @Parameter(name="*", group="Kinds of audit")
-@dataclass(kw_only=True)
-class Divisions:
+@dataclass(frozen=True, kw_only=True)
+class DivisionFlags:
     """Columns that divide an audit, or change its kind.
 
-    Parameters
-    ----------
-    by:
-        Audit separately for each value of this column, such as a job.
-    period:
-        Audit each period of this column of dates, and look for drift.
-    control:
-        Also compare groups within each value of this column, such as a department.
-    multiclass:
-        Audit every class of the decision against the rest.
-    prediction:
-        The column of a predicted number; --label is then the true number.
+    Args:
+        by: Audit separately for each value of this column, such as a job.
+        period: Audit each period of this column of dates, and look for drift.
+        control: Also compare groups within each value of this column, such as a department.
+        multiclass: Audit every class of the decision against the rest.
+        prediction: The column of a predicted number; --label is then the true number.
     """
 
     by: str | None = None
@@ -122,11 +97,37 @@ class Divisions:
         return {name: value for name, value in vars(self).items() if value}
 
 
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class AimFlags:
+    """What a repair aims at.
+
+    Args:
+        criterion: independence, separation, equal_opportunity or predictive_equality. Repeat it
+            for several.
+        confidence: How sure a promise is. none gives the textbook solution, for these rows alone.
+        costs: What a false positive and a false negative cost, as in 0.82 0.18.
+        budget: The share of people to select. With neither this nor --costs, the share that a
+            current rule selects is kept.
+        min_group: Smaller groups are left out of the gaps, and of any promise.
+    """
+
+    criterion: list[str] | None = None
+    confidence: str = "0.95"
+    costs: Numbers = None
+    budget: float | None = None
+    min_group: int | None = None
+
+    def options(self) -> Any:
+        given = {"criterion": listed(self.criterion), "costs": listed(self.costs)}
+        given |= {"budget": self.budget, "min_group": self.min_group}
+        confidence = None if self.confidence.strip().lower() == "none" else self.confidence
+        return {name: each for name, each in given.items() if each is not None} | {
+            "confidence": confidence
+        }
+
+
 _MERGE = "race:Other=Asian,Pacific"
-
-
-def confidence_or_none(text: str) -> Any:
-    return None if text.strip().lower() == "none" else text
 
 
 def listed(values: list[str] | None) -> Any:

@@ -2,17 +2,21 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
-from evenhand.data.storage import check_destination, json_text, write_text
 from evenhand.errors import InputError
-from evenhand.reporting.blocks import Block, Bullets, Paragraph, summarise
-from evenhand.reporting.flags import with_flags
-from evenhand.reporting.terminal import blocks_text, printable
+from evenhand.io.destinations import check_destination
+from evenhand.io.documents import json_text
+from evenhand.messages import printable
+from evenhand.reporting.blocks import Block, Bullets, Paragraph
+from evenhand.reporting.render.flags import with_flags
+from evenhand.reporting.render.terminal import blocks_text
+from evenhand.reporting.view import summarise
+from evenhand.results import Result
 
 STANDARD_OUTPUT = "-"
 
@@ -29,23 +33,49 @@ def check_outputs(outputs: Sequence[str | Path | None], inputs: Iterable[Path]) 
         raise InputError("Two outputs have the same name. Give each its own file.")
 
 
-def emit(result: Any, *, json: str | None = None, html: Path | None = None) -> None:
-    """Print a result's summary, and write its files. With `--json -`, print the JSON alone."""
-    origin = getattr(result, "origin", None)
-    # Only now is it known which files a folder or a pattern stood for.
-    check_outputs([json, html], origin.files if origin else ())
-    if html:
-        from evenhand.reporting.report import write_report
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class OutputFlags:
+    """Where a result goes, beside its summary.
 
-        write_report(result, html)
-    if json == STANDARD_OUTPUT:
-        for note in origin.notes if origin else ():
-            warn(note)
-        print(json_text(result.to_dict()), end="")
-        return
-    if json:
-        write_text(json, json_text(result.to_dict()))
-    show(summarise(result))
+    Args:
+        json: Write the result as JSON here. With -, print that and nothing else.
+        html: Write a report here.
+    """
+
+    json: JsonPath = None
+    html: Path | None = None
+
+    def check(self, inputs: Iterable[Path]) -> None:
+        check_outputs([self.json, self.html], inputs)
+
+    def emit(self, result: Result) -> None:
+        self.check(result.sources())  # only now is it known which files a pattern stood for
+        if self.html:
+            from evenhand.reporting.report import write_report
+
+            write_report(result, self.html)
+        if self.json == STANDARD_OUTPUT:
+            for note in result.origin.notes:
+                warn(note)
+            print(json_text(result.to_dict()), end="")
+            return
+        if self.json:
+            result.save(self.json)
+        show(summarise(result))
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class SavingFlags(OutputFlags):
+    """Where a result goes that will be applied later.
+
+    Args:
+        json: Save it here, for apply and export. With -, print that and nothing else.
+        html: Write a report here.
+    """
+
+    json: Annotated[JsonPath, Parameter(name=["--out", "--json"])] = None
 
 
 def show(blocks: Iterable[Block]) -> None:

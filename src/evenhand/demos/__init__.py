@@ -1,5 +1,5 @@
 """The two walk-throughs and their data."""
 
-from evenhand.demos.census import adult, adult_scores
+from evenhand.demos.census import adult, adult_arrays, adult_scores
 
-__all__ = ["adult", "adult_scores"]
+__all__ = ["adult", "adult_arrays", "adult_scores"]

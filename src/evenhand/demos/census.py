@@ -5,8 +5,10 @@ from importlib.resources import files
 from typing import Any
 
 import polars as pl
+from numpy.typing import NDArray
 
-from evenhand.data.checks import choice
+from evenhand.options import choice
+from evenhand.stats.arrays import Floats
 
 _OUTCOME = "high_income"
 _NOT_FEATURES = ("person", "fnlwgt", _OUTCOME)  # fnlwgt is the census's sampling weight
@@ -28,6 +30,13 @@ def adult_scores(part: str = "test") -> pl.DataFrame:
     rows = adult("test") if is_test else adult("train").filter(_is_held_out())
     scores = _model().predict_proba(rows.drop(_NOT_FEATURES))[:, 1]
     return rows.select("person", "sex", "race", "age", _OUTCOME, score=scores.round(6))
+
+
+def adult_arrays(rows: int = 6000) -> tuple[Floats, NDArray[Any], NDArray[Any]]:
+    """The first training rows as standardised numeric features, outcomes and sex, for examples."""
+    table = adult("train").head(rows)
+    X = table.drop(_NOT_FEATURES).select(pl.selectors.numeric()).to_numpy().astype(float)
+    return (X - X.mean(axis=0)) / X.std(axis=0), table[_OUTCOME].to_numpy(), table["sex"].to_numpy()
 
 
 def _is_held_out() -> pl.Expr:

@@ -5,18 +5,18 @@ from typing import Any
 
 import polars as pl
 
+from evenhand.auditing.audit import audit
 from evenhand.auditing.result import Audit
-from evenhand.auditing.run import audit
 from evenhand.criteria import MAIN_CRITERIA
-from evenhand.data.writing import write_table
 from evenhand.demos.census import adult_scores
-from evenhand.policies.calibrating import calibrate
-from evenhand.policies.repairing import repair
-from evenhand.reporting import audit_tables, findings
+from evenhand.io.writing.tables import write_table
+from evenhand.repairing.calibration.calibrate import calibrate
+from evenhand.repairing.repair import repair
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
-from evenhand.reporting.figures import figure, people
+from evenhand.reporting.numbers import figure, people
 from evenhand.reporting.report import write_report
-from evenhand.reporting.summaries.policy import rules
+from evenhand.reporting.views.audit import findings, tables
+from evenhand.reporting.views.policy.summary import rules
 from evenhand.reporting.wording import GROUP_RULES_AND_THE_LAW
 
 _THRESHOLD = 0.5
@@ -40,7 +40,7 @@ def walk_through(html: Path, scores: Path | None) -> list[Block]:
     for attribute in unrepaired.attributes:
         groups = unrepaired.groups.filter(attribute=attribute)["group"].to_list()
         blocks.append(Paragraph(findings.answer(unrepaired, attribute)))
-        blocks.append(audit_tables.rate_table(unrepaired, attribute, groups))
+        blocks.append(tables.rate_table(unrepaired, attribute, groups))
     blocks.append(Paragraph(findings.standard(unrepaired)))
     blocks += _repairs(held_out, test, unrepaired)
     next_steps = f"The full audit is in {html}."
@@ -51,8 +51,7 @@ def walk_through(html: Path, scores: Path | None) -> list[Block]:
 
 
 def _audit(rows: pl.DataFrame, **options: Any) -> Audit:
-    result = audit(rows, label=_LABEL, **options)
-    assert isinstance(result, Audit)
+    result: Audit = audit(rows, label=_LABEL, **options)
     return result
 
 

@@ -3,9 +3,9 @@
 import polars as pl
 
 from evenhand import rec
-from evenhand.data.origin import Origin
-from evenhand.data.storage import PathLike
 from evenhand.demos.news_log import LEANINGS, USERS, simulated_news
+from evenhand.io.paths import PathLike
+from evenhand.provenance import Origin
 from evenhand.rec.results import NewsDemo
 
 ATTRIBUTE = "gender"

@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from evenhand.data.storage import PathLike, check_destination
-from evenhand.data.writing import write_table
 from evenhand.errors import InputError
-from evenhand.rec.log import ClickLog
-from evenhand.rec.readers.folders import log_files
-from evenhand.rec.readers.tables import log_from_tables
+from evenhand.io.destinations import check_destination
+from evenhand.io.paths import PathLike
+from evenhand.io.writing.tables import write_table
+from evenhand.rec.data.log import ClickLog
+from evenhand.rec.data.readers.folders import log_files
+from evenhand.rec.data.readers.tables import log_from_tables
 from evenhand.stats.arrays import Floats, Ints
 
 # The leanings are a caricature on purpose: they are what the demo sets out to remove.

@@ -1,6 +1,5 @@
 """What the estimators share: routing of the groups, options, and the learner's own limits."""
 
-import math
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -8,9 +7,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, is_
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from evenhand.data.checks import number
 from evenhand.errors import InputError
 from evenhand.estimators.inputs import Sample, check_paired, read_sample
+from evenhand.options import MOST_SEED, whole_number
 
 
 class GroupEstimator(BaseEstimator):
@@ -67,11 +66,5 @@ def check_learner(learner: Any) -> None:
 
 def seed_from(random_state: Any) -> int:
     if isinstance(random_state, Integral):
-        return whole_number("random_state", random_state, 0, 2**32 - 1)
+        return whole_number("random_state", random_state, 0, MOST_SEED)
     return int(check_random_state(random_state).randint(2**31 - 1))
-
-
-def whole_number(option: str, value: Any, least: int, most: float = math.inf) -> int:
-    if (found := number(option, value, least, most)) != int(found):
-        raise InputError(f"`{option}` must be a whole number, not {value!r}.")
-    return int(found)

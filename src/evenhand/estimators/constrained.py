@@ -8,8 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from evenhand.errors import InputError
-from evenhand.estimators.base import whole_number
-from evenhand.estimators.deciding import Decider, counting_held_out, positive_matters
+from evenhand.estimators.deciding import DecidingClassifier, counting_held_out, positive_matters
 from evenhand.estimators.inputs import Sample
 from evenhand.estimators.learners import (
     check_refittable,
@@ -19,59 +18,62 @@ from evenhand.estimators.learners import (
     prepare,
     split_pipeline,
 )
-from evenhand.estimators.programme import Programme
-from evenhand.estimators.search import blend_models, refit_models
 from evenhand.estimators.splits import HELD_OUT, splits_of
-from evenhand.policies.request import Request
+from evenhand.options import whole_number
+from evenhand.repairing.blind.search import blend_models, fit_searched, refit_models
+from evenhand.repairing.driver import Driver
+from evenhand.repairing.request import Request
 from evenhand.stats.arrays import Floats
 
 
-class ConstrainedClassifier(Decider):
+class ConstrainedClassifier(DecidingClassifier):
     """Train any classifier to meet a criterion, with no need of the group to predict.
 
     The learner is refitted a few times, on labels weighted by what each decision does to the gap.
     Cut-offs on those models' scores, and on blends of them, are then mixed at least cost.
 
-    Parameters
-    ----------
-    estimator : classifier
-        Of a Pipeline, only the last step is refitted.
-    criterion : str, or several as for `evenhand.repair`
-        independence, separation, equal_opportunity or predictive_equality.
-    tolerance : float or None
-        A promise that the gap among new people is at most this. If the rows cannot support it,
-        `fit` raises a RefusalError that says what they can. None asks for the best effort.
-    confidence : float or None
-        How sure the promise is. None meets the tolerance on the rows judged, and no more.
-    cv : float, a splitter with one split, or None
-        The share of rows held out to judge on. None holds out a third, or with `confidence=None`
-        trains and judges on every row.
-    costs : (float, float) or None
-        What a false positive and a false negative cost.
-    budget : float or None
-        The share of people to select.
-    deterministic : bool
-        Return one cut-off on one score, in place of a mixture, so that nothing is drawn.
-    positive : label or None
-        Needed when it matters, unless the labels are 0/1, true/false or yes/no.
-    min_group : int or None
-        Groups with fewer rows among those judged are left out of the gap.
-    force : bool
-        Keep the result even if it is nearly constant, or mostly a lottery.
-    max_iter : int
-        The most times that the learner is fitted.
-    random_state : int, RandomState or None
-        Fixes the rows held out, each person's draw, and the learner if it has no seed of its own.
+    This is the reduction of Agarwal et al. 2018. A promise assumes that new people are drawn as the
+    rows held out were.
 
-    Attributes
-    ----------
-    bound_ : on new people the gap is at most this, at `confidence`. NaN with no rows held out.
-    gap_ : the gap of the decisions really made on the rows judged.
-    left_to_chance_ : for each group, the share whose decision a draw changes.
-    estimators_, rule_ : the models that are used, and the rule on their scores.
-    preprocessor_ : the earlier steps of a Pipeline, or None.
-    positive_ : the label taken as positive.
-    n_iter_ : the number of times the learner was fitted.
+    Args:
+        estimator: Of a Pipeline, only the last step is refitted.
+        criterion: independence, separation, equal_opportunity or predictive_equality.
+        tolerance: A promise that the gap among new people is at most this. If the rows cannot
+            support it, `fit` raises a RefusalError that says what they can. None asks for the best
+            effort.
+        confidence: How sure the promise is. None meets the tolerance on the rows judged, and no
+            more.
+        cv: The share of rows held out to judge on. None holds out a third, or with
+            `confidence=None` trains and judges on every row.
+        costs: What a false positive and a false negative cost.
+        budget: The share of people to select.
+        deterministic: Return one cut-off on one score, in place of a mixture, so that nothing is
+            drawn.
+        positive: Needed when it matters, unless the labels are 0/1, true/false or yes/no.
+        min_group: Groups with fewer rows among those judged are left out of the gap.
+        force: Keep the result even if it is nearly constant, or mostly a lottery.
+        max_iter: The most times that the learner is fitted.
+        random_state: Fixes the rows held out, each person's draw, and the learner if it has no seed
+            of its own.
+
+    Attributes:
+        bound_: on new people the gap is at most this, at `confidence`. NaN with no rows held out.
+        gap_: the gap of the decisions really made on the rows judged.
+        left_to_chance_: for each group, the share whose decision a draw changes.
+        estimators_, rule_: the models that are used, and the rule on their scores.
+        preprocessor_: the earlier steps of a Pipeline, or None.
+        positive_: the label taken as positive.
+        n_iter_: the number of times the learner was fitted.
+
+    Examples:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> from evenhand.demos import adult_arrays
+        >>> from evenhand.estimators import ConstrainedClassifier
+        >>> X, y, sex = adult_arrays()
+        >>> learner = LogisticRegression()
+        >>> model = ConstrainedClassifier(learner, criterion="independence", tolerance=0.1)
+        >>> model.fit(X, y, sensitive_features=sex).bound_ <= 0.1
+        True
     """
 
     __metadata_request__predict: ClassVar = {"sensitive_features": False}
@@ -145,7 +147,7 @@ class ConstrainedClassifier(Decider):
 
     def _train(self, request: Request, train: Sample, judged: Sample, most: int) -> None:
         places, judged = judged.places(self.min_group), judged.without_groups_under(self.min_group)
-        chooser = self._chooser(request, judged)
+        pool = self._blind_pool(request, judged)
         self.preprocessor_, learner = split_pipeline(fresh(self.estimator, self.seed_))
         prepared = prepare(self.preprocessor_, train)
         features = self._features(judged.X)
@@ -157,12 +159,12 @@ class ConstrainedClassifier(Decider):
             models.append(fit_learner(self._next(learner, models), relabelled, self.seed_))
             return margin(models[-1], features, self.positive_)
 
-        programme = Programme(chooser.pool, request, request.mode)
+        driver = Driver(pool)
         models.append(fit_learner(fresh(learner, self.seed_), prepared, self.seed_))
-        chooser.pool.extend(margin(models[0], features, self.positive_)[None])
-        chooser.pool.sweep(np.ones(1))
-        refit_models(programme, fit_at, most - 1)
-        self._adopt(chooser.choose(programme, blend_models), chooser, judged)
+        pool.extend(margin(models[0], features, self.positive_)[None])
+        pool.sweep(np.ones(1))
+        refit_models(pool, driver.programme, fit_at, most - 1)
+        self._adopt(pool, fit_searched(pool, driver, blend_models), judged)
 
         used = np.flatnonzero(self.rule_.used)
         self.estimators_, self.n_iter_ = [models[at] for at in used], len(models)

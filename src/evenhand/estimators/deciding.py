@@ -8,31 +8,19 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.metrics import accuracy_score
 
-from evenhand.criteria import CRITERIA
-from evenhand.data.checks import confidence_level, number
-from evenhand.errors import InputError, RefusalError
+from evenhand.errors import RefusalError
 from evenhand.estimators.base import Wrapper
-from evenhand.estimators.chance import decide, tie_noise
-from evenhand.estimators.choosing import Choice, Chooser
+from evenhand.estimators.draws import decide, tie_noise
 from evenhand.estimators.inputs import Sample, check_paired, positive_class
-from evenhand.estimators.measuring import SYMMETRIC, measure
-from evenhand.estimators.rules import RulePool
-from evenhand.policies.request import Request, parse_costs, parse_criteria
+from evenhand.estimators.metrics import SYMMETRIC, measure
+from evenhand.groups.encoding import Encoded
+from evenhand.messages import message
+from evenhand.repairing.blind.pool import BlindPool
+from evenhand.repairing.driver import Fit
+from evenhand.repairing.request import Request
 from evenhand.stats.arrays import Floats
 
-MOST_BLIND_GROUPS = 100
 _TIES_MATTER = 0.25  # of the variance that sampling gives a group's rate anyway
-
-
-def read_request(
-    criterion: Any, tolerance: Any, confidence: float | None, costs: Any, budget: float | None
-) -> Request:
-    if not (criteria := parse_criteria(criterion, tolerance)):
-        names = ", ".join(name for name, each in CRITERIA.items() if each.is_linear)
-        raise InputError(f"Name the `criterion` to repair for: {names}.")
-    level = None if confidence is None else confidence_level(confidence)
-    share = None if budget is None else number("budget", budget, 0, 1)
-    return Request(criteria, level, parse_costs(costs), share, {})
 
 
 def positive_matters(request: Request) -> bool:
@@ -47,14 +35,16 @@ def counting_held_out(judged: Sample, sample: Sample) -> Iterator[None]:
     try:
         yield
     except RefusalError as error:
-        if len(judged) == len(sample) or " rows" not in str(error):
+        if len(judged) == len(sample) or "rows" not in error.message.facts:
             raise
-        raise RefusalError(
-            f"{error} Rows here are those held out to judge on: {len(judged):,} of {len(sample):,}."
-        ) from None
+        said = error.message
+        text = (
+            f"{said} Rows here are those held out to judge on: {len(judged):,} of {len(sample):,}."
+        )
+        raise RefusalError(message(said.kind, text, **said.facts, held_out=len(judged))) from None
 
 
-class Decider(Wrapper):
+class DecidingClassifier(Wrapper):
     """A classifier whose decisions can be partly drawn."""
 
     __metadata_request__fit: ClassVar = {"ids": True}
@@ -86,32 +76,35 @@ class Decider(Wrapper):
         return float(accuracy_score(y, predicted, sample_weight=sample_weight))
 
     def _request(self) -> Request:
-        return read_request(
-            self.criterion, self.tolerance, self.confidence, self.costs, self.budget
+        return Request.of(
+            self.criterion,
+            self.tolerance,
+            self.confidence,
+            self.costs,
+            self.budget,
+            deterministic=self.deterministic,
+            force=self.force,
         )
 
     def _orient(self, sample: Sample, *, matters: bool) -> None:
         self._positive = positive_class(sample.classes, self.positive, matters=matters)
         self.positive_ = sample.classes.tolist()[self._positive]
 
-    def _chooser(self, request: Request, judged: Sample) -> Chooser:
-        """Start a pool of group-blind rules."""
-        groups = len(judged.groups)
-        if groups > MOST_BLIND_GROUPS:
-            raise InputError(
-                f"There are {groups:,} groups, and one rule can serve up to {MOST_BLIND_GROUPS}. "
-                "Merge some, or leave small ones out with `min_group`."
-            )
-        pool = RulePool(judged, self._positive)
-        rows = np.bincount(judged.codes + 1, minlength=groups + 1)[1:]
-        chooser = Chooser(pool, request, judged.groups.names, rows, self.deterministic, self.force)
-        chooser.check_rates_defined()
-        return chooser
+    def _blind_pool(self, request: Request, judged: Sample) -> BlindPool:
+        groups, outcome = (
+            Encoded(judged.groups.names, judged.codes),
+            judged.labels == self._positive,
+        )
+        return BlindPool(request, groups, outcome, judged.weights, judged.persons)
 
-    def _adopt(self, choice: Choice, chooser: Chooser, judged: Sample) -> None:
-        self.rule_, self.bound_ = choice.rule, choice.bound
-        self.left_to_chance_ = dict(zip(chooser.names, choice.left_to_chance.tolist(), strict=True))
-        self._report(chooser.request, judged, choice.rule.probability(chooser.pool.columns))
+    def _adopt(self, pool: BlindPool, fit: Fit, judged: Sample) -> None:
+        self.rule_, self.bound_ = (
+            pool.rule(fit.mixture),
+            float(fit.programme.bounds(fit.mixture).max()),
+        )
+        chance = pool.left_to_chance(fit.mixture).tolist()
+        self.left_to_chance_ = dict(zip(pool.names, chance, strict=True))
+        self._report(pool.request, judged, self.rule_.probability(pool.columns))
 
     def _report(self, request: Request, judged: Sample, probability: Floats) -> None:
         """Measure the decisions really made, in which rows that look alike may share a draw."""

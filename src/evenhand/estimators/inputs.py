@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import polars as pl
 from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
@@ -14,14 +13,18 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing, check_array, column_or_1d, indexable
 from sklearn.utils.multiclass import check_classification_targets
 
-from evenhand.data.answers import NO_KEYS, YES_KEYS
-from evenhand.data.checks import number
-from evenhand.data.frames import to_series
-from evenhand.data.grouping import value_key
-from evenhand.errors import InputError, listing
-from evenhand.estimators.membership import UNKNOWN, Groups, read_groups
-from evenhand.policies.draws import id_flaws
-from evenhand.stats.arrays import Flags, Floats, Ints, share, totals
+from evenhand.applying.draws import id_checks
+from evenhand.counting.labels import NO_KEYS, YES_KEYS
+from evenhand.errors import InputError
+from evenhand.estimators.sensitive_features import Groups, read_groups
+from evenhand.groups.encoding import renumbered
+from evenhand.groups.values import value_key
+from evenhand.io.frames import to_series
+from evenhand.io.sources import Source
+from evenhand.io.validation import refuse_cells, validate
+from evenhand.messages import listing
+from evenhand.options import least_people
+from evenhand.stats.arrays import Floats, Ints
 
 MOST_DENSE_CELLS = 500_000_000
 
@@ -59,24 +62,16 @@ class Sample:
         names = {role: f"_{role}" for role, values in roles.items() if values is not None}
         return [pl.Series(name, roles[role]) for role, name in names.items()], names
 
-    def effective_sizes(self, among: Flags, index: Ints, count: int) -> Floats:
-        """How many independent rows these are worth, by index, if a person's rows act as one."""
-        index, weights = index[among], self.weights[among]
-        if self.persons is not None:
-            pairs, pair = np.unique(self.persons[among] * count + index, return_inverse=True)
-            index, weights = pairs % count, totals(pair, weights, len(pairs))
-        return share(totals(index, weights, count) ** 2, totals(index, weights**2, count), 0.0)
-
     def places(self, min_group: float | None) -> Ints:
         """Each group's code once those under `min_group` count as unknown; then unknown's own."""
         rows = np.bincount(self.codes + 1, minlength=len(self.groups) + 1)[1:]
-        large = rows >= number("min_group", min_group or 0, 0)
+        large = rows >= least_people(min_group)
         if large.sum() < 2:
             raise InputError(
                 f"`min_group={min_group}` leaves fewer than two groups, so there is nothing to "
                 f"compare. The second largest has {np.sort(rows)[-2]:,} rows."
             )
-        return np.append(np.where(large, np.cumsum(large) - 1, UNKNOWN), UNKNOWN)
+        return renumbered(large)
 
     def without_groups_under(self, min_group: float | None) -> "Sample":
         places = self.places(min_group)
@@ -163,14 +158,8 @@ def read_weights(sample_weight: Any, count: int) -> Floats:
 
 def read_ids(ids: Any) -> pl.Series:
     column = to_series("ids", ids)
-    frame = nw.from_native(column.to_frame())
-    for flaw, where in id_flaws("ids", frame.schema["ids"]).items():
-        rows = frame.select(where).to_native().to_series().arg_true()
-        if len(rows):
-            raise InputError(
-                f"`ids` is {flaw} in {len(rows):,} rows, first at row {rows[0] + 1:,}. Give every "
-                "row a whole number or a text."
-            )
+    source = Source(column.to_frame())
+    validate(source, id_checks("ids", source.frame.collect_schema()["ids"]))
     return column
 
 
@@ -223,12 +212,9 @@ def _length(name: str, value: Any) -> int:
 def _read_labels(y: Any) -> NDArray[Any]:
     values: NDArray[Any] = column_or_1d(y, warn=True)
     if values.dtype.kind in "Of":
-        missing = to_series("y", values).is_null().arg_true()
-        if len(missing):
-            raise InputError(
-                f"y is missing (NaN) in {len(missing):,} rows, first at row {missing[0] + 1:,}. "
-                "Drop those rows, if the rest can stand for them."
-            )
+        column = to_series("y", values)
+        remedy = "Drop those rows, if the rest can stand for them."
+        refuse_cells(column, column.is_null(), "missing (NaN)", remedy)
         check_array(values, ensure_2d=False, dtype=None, input_name="y")
     check_classification_targets(values)
     return values

@@ -10,7 +10,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 from evenhand.criteria import CRITERIA, Criterion, criterion_named
 from evenhand.estimators.inputs import check_paired, positive_class, read_sample
 from evenhand.estimators.learners import ask
-from evenhand.estimators.measuring import SYMMETRIC, measure
+from evenhand.estimators.metrics import SYMMETRIC, measure
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,31 @@ def gap_scorer(criterion: str, *, positive: Any = None, min_group: int = 0) -> S
 
     The score is NaN when a rate is undefined in some group, as when a fold holds none of its
     positive outcomes. Groups with fewer than `min_group` rows in a fold are left out.
+
+    Examples:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> from evenhand.demos import adult_arrays
+        >>> from evenhand.estimators import gap_scorer
+        >>> X, y, sex = adult_arrays()
+        >>> model = LogisticRegression().fit(X, y)
+        >>> round(gap_scorer("independence")(model, X, y, sensitive_features=sex), 1)
+        -0.1
     """
     return Scorer(criterion_named(criterion), positive, min_group)
 
 
 def accuracy_scorer() -> Scorer:
-    """Return a scorer of accuracy that gives the groups and ids to estimators that take them."""
+    """Return a scorer of accuracy that gives the groups and ids to estimators that take them.
+
+    Examples:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> from evenhand.demos import adult_arrays
+        >>> from evenhand.estimators import accuracy_scorer
+        >>> X, y, sex = adult_arrays()
+        >>> model = LogisticRegression().fit(X, y)
+        >>> round(accuracy_scorer()(model, X, y), 1)
+        0.8
+    """
     return Scorer()
 
 
@@ -70,6 +89,11 @@ def scorers(*, positive: Any = None, min_group: int = 0) -> dict[str, Scorer]:
 
     Equal opportunity and predictive equality need to know the `positive` label, unless the labels
     are 0/1, true/false or yes/no.
+
+    Examples:
+        >>> from evenhand.estimators import scorers
+        >>> list(scorers())[:2]
+        ['accuracy', 'neg_independence_gap']
     """
     gaps = {
         f"neg_{name}_gap": gap_scorer(name, positive=positive, min_group=min_group)

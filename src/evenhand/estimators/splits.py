@@ -7,10 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.model_selection import check_cv
 
-from evenhand.data.checks import number
 from evenhand.errors import InputError
-from evenhand.estimators.base import whole_number
 from evenhand.estimators.inputs import Sample
+from evenhand.options import number, whole_number
 from evenhand.stats.arrays import Floats, Ints
 
 Model = TypeVar("Model")

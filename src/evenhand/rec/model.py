@@ -6,22 +6,31 @@ from pathlib import Path
 
 import polars as pl
 
-from evenhand.data.storage import PathLike
-from evenhand.rec.log import ClickLog
+from evenhand.io.paths import PathLike
+from evenhand.rec.data.log import ClickLog
+from evenhand.rec.data.ragged import Indices
+from evenhand.rec.data.readers.folders import as_log
+from evenhand.rec.data.splits import split_log
+from evenhand.rec.data.vocabulary import Vocabulary
 from evenhand.rec.nn.network import Network
-from evenhand.rec.ragged import Indices
-from evenhand.rec.readers.folders import as_log
 from evenhand.rec.results import TrainingReport
 from evenhand.rec.serving import Server
-from evenhand.rec.splits import split_log
-from evenhand.rec.vocabulary import Vocabulary
 
 Log = ClickLog | PathLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recommender:
-    """Made by `train` or `load`. It serves any log, with new users and items, and no attribute."""
+    """Made by `train` or `load`. It serves any log, with new users and items, and no attribute.
+
+    Examples:
+        >>> from evenhand import rec
+        >>> from evenhand.demos.news_log import simulated_news
+        >>> log = simulated_news(users=200).log()
+        >>> model = rec.train(log, epochs=1)
+        >>> model.recommend(log, k=3).columns
+        ['user', 'rank', 'item', 'score']
+    """
 
     network: Network
     vocabulary: Vocabulary

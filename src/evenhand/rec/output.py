@@ -6,10 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from evenhand.data.files.paths import suffix_of
-from evenhand.data.sources import lazy_from
-from evenhand.data.storage import PathLike
-from evenhand.data.writing import write_table
+from evenhand.io.paths import PathLike, suffix_of
+from evenhand.io.sources import lazy_from
+from evenhand.io.writing.tables import write_table
 
 DESCRIPTION, WEIGHTS, WITHHELD = "model.json", "weights.safetensors", "withheld_users.csv"
 CHECKPOINT = "checkpoint.safetensors"

@@ -1,14 +1,12 @@
 """What the recommender's checks return: tidy tables, with no row for any one user."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import polars as pl
 
-from evenhand.data.origin import Origin
-from evenhand.data.tables import ESTIMATE, restored_fields, stored_fields, table
-from evenhand.display import Result
+from evenhand.results import ESTIMATE, Result, columns
 
 # What an attacker is shown.
 LISTS = "lists"
@@ -31,62 +29,66 @@ LEAKS, NOT_DETECTED, INVALID = "leaks", "not detected", "invalid"
 _QUALITY = {"task": str, "ranker": str, "group": str, "metric": str, "users": int, **ESTIMATE}
 
 
-@dataclass(frozen=True, repr=False)
-class _Stored(Result):
-    origin: Origin = field(default_factory=Origin, compare=False, kw_only=True)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the result as versioned JSON values."""
-        return {"format": f"evenhand.{self.kind}", "version": 1, **stored_fields(self)}
-
-    @classmethod
-    def from_dict(cls, document: Mapping[str, Any]) -> Self:
-        return cls(**restored_fields(cls, document))
-
-
-@dataclass(frozen=True, repr=False)
-class ListAudit(_Stored):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ListAudit(Result):
     """What recommendation lists reveal of an attribute, and what each group is shown.
 
     `leakage` has every attacker's figures, on the real labels and on shuffled ones. `verdicts` has
     the best attacker's AUC for each thing attacked, and `control`, the best AUC on shuffled labels.
     `exposure` has each category's share of a group's top `k`, beside its share of their clicks.
+
+    Examples:
+        >>> from evenhand import rec
+        >>> from evenhand.demos.news_log import simulated_news
+        >>> log = simulated_news(users=200).log()
+        >>> model = rec.train(log, epochs=1)
+        >>> rec.audit(model.recommend(log), log, attribute="gender").verdict()["source"]
+        'lists'
     """
 
-    kind: ClassVar[str] = "rec_audit"
+    kind = "rec_audit"
+    FORMAT = "evenhand.rec_audit"
 
     attribute: str
     k: int
     confidence: float
-    notes: tuple[str, ...]
-    groups: pl.DataFrame = table(group=str, users=int)
-    verdicts: pl.DataFrame = table(
+    groups: pl.DataFrame = columns(group=str, users=int)
+    verdicts: pl.DataFrame = columns(
         source=str, k=int, attacker=str, **ESTIMATE, control=float, verdict=str
     )
-    leakage: pl.DataFrame = table(
+    leakage: pl.DataFrame = columns(
         source=str, k=int, attacker=str, shuffled=bool, metric=str, **ESTIMATE
     )
-    exposure: pl.DataFrame = table(category=str, group=str, **ESTIMATE, clicked=float)
-    quality: pl.DataFrame = table(**_QUALITY)
+    exposure: pl.DataFrame = columns(category=str, group=str, **ESTIMATE, clicked=float)
+    quality: pl.DataFrame = columns(**_QUALITY)
 
     def verdict(self, source: str = LISTS) -> dict[str, Any]:
         """Return the row of `verdicts` for a source, at the greatest depth attacked."""
         return self.verdicts.filter(source=source).row(-1, named=True)
 
 
-@dataclass(frozen=True, repr=False)
-class Evaluation(_Stored):
-    """How well a model ranks held-out clicks, overall and by group, beside popularity."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Evaluation(Result):
+    """How well a model ranks held-out clicks, overall and by group, beside popularity.
 
-    kind: ClassVar[str] = "rec_evaluation"
+    Examples:
+        >>> from evenhand import rec
+        >>> from evenhand.demos.news_log import simulated_news
+        >>> log = simulated_news(users=200).log()
+        >>> model = rec.train(log, epochs=1)
+        >>> 0 < rec.evaluate(model, log).value("auc", "impressions") < 1
+        True
+    """
+
+    kind = "rec_evaluation"
+    FORMAT = "evenhand.rec_evaluation"
 
     recipe: str
     test: str
     cases: int
     attribute: str | None
     confidence: float
-    notes: tuple[str, ...]
-    quality: pl.DataFrame = table(**_QUALITY)
+    quality: pl.DataFrame = columns(**_QUALITY)
 
     def value(self, metric: str, task: str = CATALOGUE, ranker: str = SERVED) -> float:
         """Return one figure for everyone together, such as `value("auc", "impressions")`."""
@@ -96,22 +98,29 @@ class Evaluation(_Stored):
         return float(rows["value"].item())
 
 
-@dataclass(frozen=True, repr=False)
-class TrainingReport(_Stored):
-    """How training went: accuracy on held-out clicks, and leakage on withheld users."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TrainingReport(Result):
+    """How training went: accuracy on held-out clicks, and leakage on withheld users.
 
-    kind: ClassVar[str] = "rec_training"
+    Examples:
+        >>> from evenhand import rec
+        >>> from evenhand.demos.news_log import simulated_news
+        >>> log = simulated_news(users=200).log()
+        >>> model = rec.train(log, epochs=1)
+        >>> model.report.epochs["epoch"].to_list()
+        [1]
+    """
+
+    kind = "rec_training"
+    FORMAT = "evenhand.rec_training"
 
     recipe: str
     strength: float
-    notes: tuple[str, ...]
     evaluation: Evaluation
     audit: ListAudit | None
-    epochs: pl.DataFrame = table(stage=str, epoch=int, loss=float, validation=float, seconds=float)
-
-    def to_dict(self) -> dict[str, Any]:
-        audit = self.audit.to_dict() if self.audit else None
-        return super().to_dict() | {"evaluation": self.evaluation.to_dict(), "audit": audit}
+    epochs: pl.DataFrame = columns(
+        stage=str, epoch=int, loss=float, validation=float, seconds=float
+    )
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> Self:
@@ -122,26 +131,20 @@ class TrainingReport(_Stored):
         return super().from_dict({**document, **parts})
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class NewsDemo(Result):
     """Three recipes on a simulated log, and the lists of two simulated readers."""
 
-    kind: ClassVar[str] = "rec_demo"
+    kind = "rec_demo"
+    FORMAT = "evenhand.rec_demo"
 
     users: int
     reports: Mapping[str, TrainingReport]
-    interests: pl.DataFrame  # user, gender, category, clicks
-    lists: pl.DataFrame  # user, recipe, rank, title, category
+    interests: pl.DataFrame = columns(user=str, gender=str, category=str, clicks=int)
+    lists: pl.DataFrame = columns(user=str, recipe=str, rank=int, title=str, category=str)
     leanings: Mapping[str, str]  # the gender that a topic goes with, if any
-    origin: Origin = field(default_factory=Origin, compare=False)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "format": f"evenhand.{self.kind}",
-            "version": 1,
-            "users": self.users,
-            "reports": {recipe: report.to_dict() for recipe, report in self.reports.items()},
-            "interests": self.interests.to_dicts(),
-            "lists": self.lists.to_dicts(),
-            "leanings": dict(self.leanings),
-        }
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> Self:
+        reports = {name: TrainingReport.from_dict(of) for name, of in document["reports"].items()}
+        return super().from_dict({**document, "reports": reports})

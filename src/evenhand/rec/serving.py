@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from evenhand.data.frames import to_series
-from evenhand.errors import InputError, listing
-from evenhand.rec.log import ClickLog
+from evenhand.errors import InputError
+from evenhand.io.frames import to_series
+from evenhand.messages import listing
+from evenhand.options import whole_number
+from evenhand.rec.data.log import ClickLog
+from evenhand.rec.data.ragged import Indices, Ragged, spans
+from evenhand.rec.data.readers.cells import optional_ids
+from evenhand.rec.evaluation.ranking import MOST_K, Vectors, shown_scores, top_items
 from evenhand.rec.nn.network import Network
-from evenhand.rec.options import MOST_K, check_count
-from evenhand.rec.ragged import Indices, Ragged, spans
-from evenhand.rec.ranking import Vectors, shown_scores, top_items
-from evenhand.rec.readers.cells import optional_ids
 
 USERS_AT_ONCE = 4096
 ROWS_AT_ONCE = 2**18
@@ -26,7 +27,16 @@ Histories = Mapping[Any, Iterable[Any]]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Server:
-    """Answers for any user, from their clicks alone. Get one from `Recommender.serve`."""
+    """Answers for any user, from their clicks alone. Get one from `Recommender.serve`.
+
+    Examples:
+        >>> from evenhand import rec
+        >>> from evenhand.demos.news_log import simulated_news
+        >>> log = simulated_news(users=200).log()
+        >>> model = rec.train(log, epochs=1)
+        >>> model.serve(log).recommend({"new": ["n1", "n7"]}, k=3)["rank"].to_list()
+        [1, 2, 3]
+    """
 
     network: Network
     log: ClickLog
@@ -36,7 +46,7 @@ class Server:
         self, histories: Histories, k: int = 10, *, keep_seen: bool = False
     ) -> pl.DataFrame:
         """Return user, rank, item and score, given each user's clicked items, oldest first."""
-        check_count("k", k, MOST_K)
+        k = whole_number("k", k, 1, MOST_K)
         return self._lists(*self._numbered(histories), k, keep_seen)
 
     def embed(self, histories: Histories) -> pl.DataFrame:
@@ -45,7 +55,7 @@ class Server:
 
     def list_batches(self, known: Indices, k: int, keep_seen: bool) -> Iterator[pl.DataFrame]:
         """Recommend to the log's users, from the first `known` clicks of each."""
-        check_count("k", k, MOST_K)
+        k = whole_number("k", k, 1, MOST_K)
         batches = self._batches(known, min(USERS_AT_ONCE, ROWS_AT_ONCE // k))
         return (self._lists(users, histories, k, keep_seen) for users, histories in batches)
 

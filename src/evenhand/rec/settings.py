@@ -1,9 +1,9 @@
 """The size of the network, and the recipes that train it."""
 
 from dataclasses import dataclass, replace
-from math import isfinite
 
-from evenhand.errors import InputError, listing, suggestion
+from evenhand.errors import InputError
+from evenhand.options import choice, number
 
 
 @dataclass(frozen=True)
@@ -90,19 +90,13 @@ def choose_recipe(recipe: str | Recipe | None, attribute: str | None, strength: 
     """Return the recipe at this strength. Unless named it is robust, or plain with no attribute."""
     recipe = recipe or ("plain" if attribute is None else "robust")
     if isinstance(recipe, str):
-        if recipe not in RECIPES:
-            raise InputError(
-                f"There is no recipe {recipe!r}.{suggestion(recipe, RECIPES)} "
-                f"Choose from {listing(RECIPES)}."
-            )
-        recipe = RECIPES[recipe]
+        recipe = RECIPES[choice("recipe", recipe, RECIPES)]
     if recipe.uses_groups and attribute is None:
         raise InputError(
             f"The {recipe.name} recipe needs the `attribute` to keep out. Name a column of the "
             "users table, or use `recipe=plain`."
         )
-    if not (isfinite(strength) and 0 <= strength <= MOST_STRENGTH):
-        raise InputError(f"`strength` is {strength}. Give 0 to {MOST_STRENGTH}; 1 is usual.")
+    strength = number("strength", strength, 0, MOST_STRENGTH)
     if strength != 1 and not recipe.uses_groups:
         raise InputError(
             f"`strength` does nothing in the {recipe.name} recipe. Leave it out, or use "

@@ -9,14 +9,16 @@ import polars as pl
 import safetensors.torch
 import torch
 
-from evenhand.data.storage import PathLike, json_text, read_document, replacing
 from evenhand.errors import InputError
+from evenhand.io.destinations import replacing
+from evenhand.io.documents import json_text, read_document
+from evenhand.io.paths import PathLike
+from evenhand.rec.data.vocabulary import Vocabulary
 from evenhand.rec.model import Recommender
 from evenhand.rec.nn.network import Network, choose_device
 from evenhand.rec.output import CHECKPOINT, DESCRIPTION, WEIGHTS, WITHHELD
 from evenhand.rec.results import TrainingReport
 from evenhand.rec.settings import Shape
-from evenhand.rec.vocabulary import Vocabulary
 
 FORMAT, VERSION = "evenhand.recommender", 1
 
@@ -78,7 +80,17 @@ def save(model: Recommender, folder: PathLike) -> None:
 
 
 def load(folder: PathLike, device: str = "cpu") -> Recommender:
-    """Open a saved recommender."""
+    """Open a saved recommender. Its files are only data: opening one runs no code.
+
+    Examples:
+        >>> from evenhand import rec
+        >>> from evenhand.demos.news_log import simulated_news
+        >>> log = simulated_news(users=200).log()
+        >>> model = rec.train(log, epochs=1)
+        >>> model.save("model")
+        >>> rec.load("model").recipe
+        'plain'
+    """
     folder, place = Path(folder), choose_device(device)
     if not (folder / DESCRIPTION).is_file():
         if (folder / CHECKPOINT).is_file():

@@ -1,13 +1,15 @@
-"""The parts of a summary, which the terminal and the HTML report both render.
+"""What a view is made of. A `Block` suits the terminal too; any other `Part` is for pages only.
 
-Every string in a block is plain text. Renderers escape it; nothing here is markup.
+Every string here is plain text. Renderers escape it; nothing is markup.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 
-from evenhand.display import Result
+from evenhand.reporting.charts.chart import Chart
+
+MOST_ROWS = 60  # groups or audits in one table
+MOST_CHARTS = 24
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,78 @@ class Table:
 Block = Heading | Paragraph | Bullets | Table
 
 
-def summarise(result: Result) -> list[Block]:
-    """Describe any result, leading with the answer."""
-    module = import_module(f"evenhand.reporting.summaries.{result.kind}")
-    return list(module.summarise(result))
+@dataclass(frozen=True)
+class Subheading:
+    text: str
+    minor: bool = False
+
+
+@dataclass(frozen=True)
+class Key:
+    """Small print that says how to read what is above it."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Card:
+    verdict: str
+    name: str
+    meaning: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """An answer, and under it each criterion's verdict."""
+
+    answer: str
+    findings: Sequence[Card] = ()
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class NextSteps:
+    """What to do: each step's gist, then its detail."""
+
+    items: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Facts:
+    items: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Code:
+    """Text to copy, which is never shortened."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Figures:
+    charts: Sequence[Chart]
+
+
+Part = Block | Subheading | Key | Answer | NextSteps | Facts | Code | Figures
+
+
+def figures(*charts: Chart | None) -> Iterator[Figures]:
+    """Those of the charts that there are, two abreast."""
+    present = [chart for chart in charts if chart]
+    return (Figures(present[at : at + 2]) for at in range(0, len(present), 2))
+
+
+def demoted(blocks: Iterable[Block], *, minor: bool = False) -> Iterator[Part]:
+    return (Subheading(each.text, minor) if isinstance(each, Heading) else each for each in blocks)
+
+
+def first_bullets(items: Sequence[str]) -> Iterator[Part]:
+    yield Bullets(items[:MOST_ROWS])
+    if items[MOST_ROWS:]:
+        yield Key(f"{len(items) - MOST_ROWS:,} more are in the result.")
+
+
+def advised(steps: Iterable[tuple[str, str]]) -> list[Part]:
+    return [Subheading("What to do next"), NextSteps(items)] if (items := list(steps)) else []

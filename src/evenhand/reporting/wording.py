@@ -1,14 +1,10 @@
 """Phrases and tables that several summaries share."""
 
-from collections.abc import Iterable, Sequence
-
 import polars as pl
 
-from evenhand.data.origin import Origin
-from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
+from evenhand.reporting.blocks import Block, Paragraph, Table
 
 MOST_GROUPS_SHOWN = 20
-NOTES = Heading("Notes")
 
 SHORT = {
     "selection_rate": "selected",
@@ -31,14 +27,6 @@ def words(name: str) -> str:
     return name.replace("_", " ")
 
 
-def spoken(items: Iterable[str], most: int = 6) -> str:
-    """Join items as a sentence would: "a, b and c"."""
-    said = list(items)
-    if len(said) > most:
-        said[most - 1 :] = [f"{len(said) - most + 1:,} others"]
-    return " and ".join(filter(None, [", ".join(said[:-1]), *said[-1:]]))
-
-
 def level(confidence: float) -> str:
     return f"{confidence * 100:.4g}%"
 
@@ -56,6 +44,35 @@ def with_rest_noted(table: Table, shown: int, total: int, what: str = "groups") 
     return [table, Paragraph(f"{total - shown:,} more {what} are in the result's tables and JSON.")]
 
 
-def notes_section(notes: Sequence[str], origin: Origin) -> list[Block]:
-    every = [*origin.notes, *notes]
-    return [NOTES, Bullets(every)] if every else []
+RATE_MEANINGS = {
+    "selection_rate": "the share of people given a positive decision",
+    "tpr": "among people whose outcome was positive, the share given a positive decision",
+    "fpr": "among people whose outcome was negative, the share given a positive decision",
+    "ppv": "among people given a positive decision, the share whose outcome was positive",
+    "npv": "among people given a negative decision, the share whose outcome was negative",
+    "base_rate": "the share of people whose outcome was positive",
+    "accuracy": "the share of decisions that matched the outcome",
+}
+
+
+def sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}."
+
+
+def among_shown(shown: int, total: int) -> str:
+    return "" if shown >= total else f"{shown} of the {total:,} groups are drawn."
+
+
+OUTCOMES = {
+    "exceeds": "not met",
+    "within": "met",
+    "undecided": "undecided",
+    "undefined": "undefined",
+}
+
+
+ROC_KEY = (
+    "Each line shows what a group's error rates would be at every cut-off; nearer the top left is "
+    "better. Every compared group can reach any point of the shaded region, so equal error rates "
+    "have to lie there."
+)

@@ -7,11 +7,10 @@ mean. LEACE is the affine map that makes the means equal and moves the rows leas
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from evenhand.errors import InputError
-
-Floats = NDArray[np.float64]
+from evenhand.stats.arrays import Floats
 
 # Below this share of the largest variance a direction is rounding noise, also in float32 input.
 _NULL_VARIANCE = 1e-11

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evenhand.stats.arrays import Floats, share
+from evenhand.stats.arrays import Floats, Ints, share, totals
 
 
 @cache
@@ -129,3 +129,11 @@ def fisher_exact(count: int, total: int, other_count: int, other_total: int) -> 
     logs = np.concatenate([[0.0], np.cumsum(steps)])
     chances = np.exp(logs - logs.max())
     return float(chances[logs <= logs[count - first] + 1e-7].sum() / chances.sum())
+
+
+def effective_sizes(weights: Floats, index: Ints, count: int, persons: Ints | None) -> Floats:
+    """How many independent rows these are worth, by index, if a person's rows act as one."""
+    if persons is not None:
+        pairs, pair = np.unique(persons * count + index, return_inverse=True)
+        index, weights = pairs % count, totals(pair, weights, len(pairs))
+    return share(totals(index, weights, count) ** 2, totals(index, weights**2, count), 0.0)

@@ -1,8 +1,7 @@
 """The one linear programme: mix candidate rules at least cost, within given gaps.
 
-Each *owner* picks a mixture of its own candidates, and decides for a block of groups. With
-thresholds every group is an owner; with trained models one owner decides for all the groups.
-Candidates can be added between solves, and `Mixture.reduced_costs` says which are worth adding.
+Each *owner* picks a mixture of its own candidates, and decides for a block of groups. Candidates
+can be added between solves, and `Solution.reduced_costs` says which are worth adding.
 """
 
 from collections.abc import Sequence
@@ -22,9 +21,8 @@ class Candidates:
     """Rules that can be mixed. The last axis of every array runs over the candidates.
 
     `lower` and `upper`, shaped (rates, groups per owner, candidates), are the rates that a
-    candidate gives its owner's groups, or confidence limits for them. `held` is shaped alike, and
-    has the rates that floors apply to. `share` is its part of the overall share of positive
-    decisions.
+    candidate gives its owner's groups, or confidence limits for them. `floored` is shaped alike,
+    and has the rates that floors apply to. `share` is its part of all the positive decisions.
     """
 
     owner: Ints
@@ -32,42 +30,47 @@ class Candidates:
     share: Floats
     lower: Floats
     upper: Floats
-    held: Floats
+    floored: Floats
+
+    def __add__(self, more: "Candidates") -> "Candidates":
+        pairs = zip(vars(self).values(), vars(more).values(), strict=True)
+        return Candidates(*(np.concatenate(pair, axis=-1) for pair in pairs))
 
     def __getitem__(self, chosen: Ints) -> "Candidates":
         return Candidates(*(array[..., chosen] for array in vars(self).values()))
 
 
 @dataclass(frozen=True)
-class Mixture:
-    """A solution: a weight for each candidate in the order added, and the dual prices.
+class Solution:
+    """A solution: a weight for each candidate in the order added, and the duals.
 
-    A price is what one more unit of the quantity adds to a candidate's reduced cost. Those of
+    A dual is what one more unit of the quantity adds to a candidate's reduced cost. Those of
     rates are shaped (rates, groups per owner, owners).
     """
 
     weights: Floats
     cost: float
-    owner_prices: Floats
-    share_price: float
-    lower_prices: Floats
-    upper_prices: Floats
-    held_prices: Floats
+    owner_duals: Floats
+    share_dual: float
+    lower_duals: Floats
+    upper_duals: Floats
+    floor_duals: Floats
 
     def reduced_costs(self, candidates: Candidates) -> Floats:
         """What each candidate would change the cost by, per unit of weight. Below 0, add it."""
-        owner = candidates.owner
-        reduced = candidates.cost + self.owner_prices[owner] + self.share_price * candidates.share
-        priced = [(self.lower_prices, candidates.lower), (self.upper_prices, candidates.upper)]
+        # With one owner, a dual is one number, and need not be looked up for each candidate.
+        owner = candidates.owner if len(self.owner_duals) > 1 else 0
+        reduced = candidates.cost + self.owner_duals[owner] + self.share_dual * candidates.share
+        charged = [(self.lower_duals, candidates.lower), (self.upper_duals, candidates.upper)]
         if candidates.lower is candidates.upper:
-            priced = [(self.lower_prices + self.upper_prices, candidates.lower)]
-        for prices, rates in [*priced, (self.held_prices, candidates.held)]:
-            for block in np.ndindex(*prices.shape[:2]):
-                reduced += prices[block][owner] * rates[block]
-        return reduced
+            charged = [(self.lower_duals + self.upper_duals, candidates.lower)]
+        for duals, rates in [*charged, (self.floor_duals, candidates.floored)]:
+            for block in np.ndindex(*duals.shape[:2]):
+                reduced += duals[block][owner] * rates[block]
+        return np.asarray(reduced)
 
 
-class Mixer:
+class MixingProgramme:
     """The programme, kept between solves so that each starts from the last.
 
     For every rate and pair of groups, one's upper limit less the other's lower limit is at most
@@ -90,10 +93,10 @@ class Mixer:
         counts = [owners, 1, rates, rates * groups, rates * groups, len(floors) * groups]
         blocks = np.split(np.arange(sum(counts), dtype=np.int32), np.cumsum(counts)[:-1])
         self._owner_rows, self._share_row, self._gap_rows = blocks[:3]
-        lower, upper, held = (rows.reshape(-1, groups) for rows in blocks[3:])
+        lower, upper, floored = (rows.reshape(-1, groups) for rows in blocks[3:])
         self._rate_rows = [
             rows.reshape(-1, owners, groups_per_owner).swapaxes(1, 2)
-            for rows in (lower, upper, held)
+            for rows in (lower, upper, floored)
         ]
         apart = np.arange(rates), np.array(noisiest or [0] * rates, dtype=int)
         self._apart_rows = lower[apart], upper[apart]
@@ -107,7 +110,7 @@ class Mixer:
         least[self._owner_rows] = most[self._owner_rows] = 1
         least[self._share_row], most[self._share_row] = share
         least[lower] = most[upper] = 0
-        least[held] = np.array(floors)[:, None]
+        least[floored] = np.array(floors)[:, None]
         self._solver.addRows(len(least), least, most, 0, [], [], [])
 
         tops, bottoms = upper.copy(), lower.copy()
@@ -138,11 +141,11 @@ class Mixer:
         owner, count = candidates.owner, len(candidates.owner)
         rows = [self._owner_rows[owner], self._share_row.repeat(count)]
         rows += [block[..., owner].reshape(-1, count) for block in self._rate_rows]
-        rates = (candidates.lower, candidates.upper, candidates.held)
+        rates = (candidates.lower, candidates.upper, candidates.floored)
         values = [np.ones(count), candidates.share, *(each.reshape(-1, count) for each in rates)]
         self._add_columns(candidates.cost, np.vstack(rows).T, np.vstack(values).T, least=0.0)
 
-    def solve(self) -> Mixture:
+    def solve(self) -> Solution:
         """Find the cheapest mixture of the candidates offered so far."""
         self._solver.run()
         if self._solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
@@ -152,13 +155,13 @@ class Mixer:
             )
         solution = self._solver.getSolution()
         weights = np.array(solution.col_value[self._edges :])
-        prices = -np.array(solution.row_dual)
-        return Mixture(
+        duals = -np.array(solution.row_dual)
+        return Solution(
             np.where(weights > _NEGLIGIBLE, weights, 0.0),
             self._solver.getObjectiveValue(),
-            prices[self._owner_rows],
-            float(prices[self._share_row[0]]),
-            *(prices[rows] for rows in self._rate_rows),
+            duals[self._owner_rows],
+            float(duals[self._share_row[0]]),
+            *(duals[rows] for rows in self._rate_rows),
         )
 
     def _add_columns(self, costs: Floats, rows: Ints, values: Floats, least: float) -> None:

@@ -51,7 +51,7 @@ class Prototypes:
         return _softmax(self.scores(self.products(rows))).T
 
 
-class Objective:
+class PrototypeLoss:
     """The loss and its gradient. Arrays are (prototypes, rows), which keeps the sums contiguous.
 
     `groups` holds codes from 0, and −1 for a row that is left out of the parity term.
@@ -138,7 +138,7 @@ class Objective:
 
 
 def fit_prototypes(
-    objective: Objective, count: int, max_iter: int, seed: int
+    objective: PrototypeLoss, count: int, max_iter: int, seed: int
 ) -> tuple[Prototypes, int]:
     """Minimise the objective. Return the prototypes and the number of steps taken."""
     start = _start(objective, count, np.random.default_rng(seed))
@@ -149,7 +149,7 @@ def fit_prototypes(
     return objective.unpack(found.x), int(found.nit)
 
 
-def _start(objective: Objective, count: int, random: np.random.Generator) -> Floats:
+def _start(objective: PrototypeLoss, count: int, random: np.random.Generator) -> Floats:
     """Space the prototypes along a ridge regression of the label, from one tail to the other."""
     shares, width = objective.shares, len(objective.mean)
 

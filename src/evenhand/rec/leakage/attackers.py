@@ -12,8 +12,8 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.neural_network import MLPClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
+from evenhand.rec.data.ragged import Indices
 from evenhand.rec.leakage.views import View
-from evenhand.rec.ragged import Indices
 from evenhand.stats.arrays import Floats
 
 FOLDS = 5

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.data.tables import Row, build_tables, rows_of
-from evenhand.errors import RefusalError, listing
+from evenhand.errors import RefusalError
+from evenhand.messages import listing
 from evenhand.progress import progress_bar
-from evenhand.rec.groups import Groups
+from evenhand.rec.data.groups import UserGroups
+from evenhand.rec.data.log import ClickLog
+from evenhand.rec.data.ragged import Indices, Ragged
+from evenhand.rec.evaluation.ranking import Vectors, popularity_vectors, top_items
 from evenhand.rec.leakage.exposure import exposure_rows
 from evenhand.rec.leakage.scoring import attack
 from evenhand.rec.leakage.views import ItemDescriber, list_view, vector_view
-from evenhand.rec.log import ClickLog
-from evenhand.rec.ragged import Indices, Ragged
-from evenhand.rec.ranking import Vectors, popularity_vectors, top_items
 from evenhand.rec.results import LISTS, POPULARITY, UNFILTERED, VECTORS, ListAudit
+from evenhand.results import Row, rows_of
 
 DEPTHS = (1, 3, 5, 10)
 FEWEST_USERS = 10  # in a group
@@ -28,7 +29,7 @@ class Panel:
 
     attribute: str
     users: Indices
-    groups: Groups  # of all the log's users
+    groups: UserGroups  # of all the log's users
     notes: tuple[str, ...]
 
 
@@ -43,7 +44,7 @@ class Served:
     vectors: Vectors | None = None
 
 
-def choose_panel(groups: Groups, attribute: str, seed: int) -> Panel:
+def choose_panel(groups: UserGroups, attribute: str, seed: int) -> Panel:
     """Take the users of known group, without groups too small to cross-validate."""
     usable, notes = groups.of_at_least(FEWEST_USERS), []
     if len(usable.names) < 2:
@@ -54,7 +55,7 @@ def choose_panel(groups: Groups, attribute: str, seed: int) -> Panel:
     if small := [
         n for n, size in zip(groups.names, groups.sizes, strict=True) if 0 < size < FEWEST_USERS
     ]:
-        notes.append(f"Groups of under {FEWEST_USERS} users were left out: {listing(small)}.")
+        notes.append(f"UserGroups of under {FEWEST_USERS} users were left out: {listing(small)}.")
     users = np.flatnonzero(usable.known)
     if len(users) > MOST_USERS:
         notes.append(f"The audit used a random sample of the {len(users):,} users.")
@@ -110,10 +111,10 @@ def audit_panel(
         "exposure": exposure,
         "quality": quality,
     }
-    return ListAudit(
+    return ListAudit.of(
+        tables,
         attribute=panel.attribute,
         k=served.k,
         confidence=confidence,
         notes=(*notes, *panel.notes, *more),
-        **build_tables(ListAudit, tables),
     )

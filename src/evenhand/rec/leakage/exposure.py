@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from evenhand.data.tables import Row
+from evenhand.rec.data.ragged import Indices, Ragged
+from evenhand.rec.evaluation.metrics import mean_of
 from evenhand.rec.leakage.views import count_matrix, label_matrix
-from evenhand.rec.metrics import mean_of
-from evenhand.rec.ragged import Indices, Ragged
+from evenhand.results import Row
 from evenhand.stats.arrays import share
 
 MOST_CATEGORIES = 300

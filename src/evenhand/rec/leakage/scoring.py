@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from evenhand.data.tables import Row
+from evenhand.rec.data.ragged import Indices
 from evenhand.rec.leakage.attackers import ATTACKERS, cross_validated
 from evenhand.rec.leakage.views import View
-from evenhand.rec.ragged import Indices
 from evenhand.rec.results import INVALID, LEAKS, NOT_DETECTED
+from evenhand.results import Row
 from evenhand.stats.arrays import Floats, share, totals
 from evenhand.stats.intervals import critical
 

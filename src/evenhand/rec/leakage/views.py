@@ -10,9 +10,9 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from evenhand.rec.ragged import Ragged
-from evenhand.rec.ranking import Vectors
-from evenhand.rec.vocabulary import flat, numbered, title_words
+from evenhand.rec.data.ragged import Ragged
+from evenhand.rec.data.vocabulary import flat, numbered, title_words
+from evenhand.rec.evaluation.ranking import Vectors
 
 COMPONENTS = 64
 

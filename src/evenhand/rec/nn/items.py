@@ -7,10 +7,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from evenhand.rec.data.ragged import Indices, Ragged
+from evenhand.rec.data.vocabulary import ItemFeatures
 from evenhand.rec.nn.layers import AdditiveAttention, attend, dropout
-from evenhand.rec.ragged import Indices, Ragged
 from evenhand.rec.settings import Shape
-from evenhand.rec.vocabulary import ItemFeatures
 
 ID_DROPOUT = 0.05  # so that an item with no id yet is still ranked sensibly
 INITIAL_SCALE = 0.05

@@ -5,12 +5,12 @@ import torch
 from torch import Tensor, nn
 
 from evenhand.errors import InputError
+from evenhand.rec.data.ragged import Indices, Ragged, spans
+from evenhand.rec.data.vocabulary import ItemFeatures
+from evenhand.rec.evaluation.ranking import Vectors
 from evenhand.rec.nn.items import ItemEncoder, on_device
 from evenhand.rec.nn.users import UserEncoder
-from evenhand.rec.ragged import Indices, Ragged, spans
-from evenhand.rec.ranking import Vectors
 from evenhand.rec.settings import Shape
-from evenhand.rec.vocabulary import ItemFeatures
 
 TITLES_AT_ONCE = 1024
 HISTORIES_AT_ONCE = 128

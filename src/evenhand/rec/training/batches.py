@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.rec.log import ClickLog
-from evenhand.rec.ragged import Indices, Ragged
+from evenhand.rec.data.log import ClickLog
+from evenhand.rec.data.ragged import Indices, Ragged
 
 IMPRESSION_NEGATIVES = 4
 CATALOGUE_NEGATIVES = 256

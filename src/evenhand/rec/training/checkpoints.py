@@ -13,10 +13,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from evenhand.data.storage import replacing
-from evenhand.data.tables import Row
 from evenhand.errors import InputError
+from evenhand.io.destinations import replacing
 from evenhand.rec.store import make_folder, stored_tensors
+from evenhand.results import Row
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,14 @@ import numpy as np
 import torch
 
 from evenhand.errors import RefusalError
+from evenhand.rec.data.log import ClickLog
+from evenhand.rec.data.ragged import Indices
+from evenhand.rec.evaluation.ranking import Vectors, top_items
 from evenhand.rec.leakage.attacks import FEWEST_USERS, Served, audit_panel, choose_panel
-from evenhand.rec.log import ClickLog
 from evenhand.rec.nn.network import Network
-from evenhand.rec.ragged import Indices
-from evenhand.rec.ranking import Vectors, top_items
 from evenhand.rec.results import ListAudit
 from evenhand.rec.training.memberships import Memberships
-from evenhand.rec.training.roster import Roster
+from evenhand.rec.training.withholding import Withholding
 from evenhand.stats.erasure import fit_eraser
 
 ERASURE_USERS = 30_000
@@ -39,14 +39,14 @@ def audit_withheld(
     items: Vectors,
     log: ClickLog,
     known: Indices,
-    roster: Roster,
+    withholding: Withholding,
     seed: int,
     progress: bool,
 ) -> tuple[ListAudit | None, list[str]]:
     """Attack what the withheld users would be served at the start of the test."""
-    withheld = roster.groups.among(roster.withheld)
+    withheld = withholding.groups.among(withholding.withheld)
     try:
-        panel = choose_panel(withheld, roster.attribute, seed)
+        panel = choose_panel(withheld, withholding.attribute, seed)
     except RefusalError:
         return None, [
             f"Leakage was not measured. That needs two groups with at least {FEWEST_USERS} "

@@ -6,19 +6,19 @@ from typing import Any
 
 import torch
 
-from evenhand.data.tables import Row
-from evenhand.rec.evaluation import validator
-from evenhand.rec.log import ClickLog
+from evenhand.rec.data.log import ClickLog
+from evenhand.rec.data.splits import Split
+from evenhand.rec.data.vocabulary import ItemFeatures, Vocabulary
+from evenhand.rec.evaluation.evaluate import validator
 from evenhand.rec.model import Recommender
 from evenhand.rec.nn.network import Network
 from evenhand.rec.settings import Recipe, Shape
-from evenhand.rec.splits import Split
 from evenhand.rec.training.batches import Sampler
 from evenhand.rec.training.checkpoints import Checkpoint, fingerprint
 from evenhand.rec.training.loop import Loop, Stage
 from evenhand.rec.training.memberships import Memberships
 from evenhand.rec.training.preparing import items_last, new_network
-from evenhand.rec.vocabulary import ItemFeatures, Vocabulary
+from evenhand.results import Row
 
 LEARNING_RATE, PATIENCE = 6e-3, 2
 REFINING_RATE, REFINING_EPOCHS, REFINING_CLICKS = 1.5e-3, 4, 200

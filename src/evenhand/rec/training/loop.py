@@ -9,16 +9,16 @@ import numpy as np
 import torch
 from torch import nn
 
-from evenhand.data.tables import Row
 from evenhand.errors import RefusalError
 from evenhand.progress import progress_bar
+from evenhand.rec.data.vocabulary import ItemFeatures
 from evenhand.rec.nn.network import Network
 from evenhand.rec.settings import Losses
 from evenhand.rec.training.batches import Sampler
 from evenhand.rec.training.checkpoints import Checkpoint
 from evenhand.rec.training.memberships import Memberships
-from evenhand.rec.training.objective import Objective
-from evenhand.rec.vocabulary import ItemFeatures
+from evenhand.rec.training.objective import TrainingLoss
+from evenhand.results import Row
 
 WEIGHT_DECAY = 0.05
 AVERAGING = 5  # the running mean of the weights leans on about the latest fifth of the steps
@@ -49,7 +49,7 @@ class Loop:
     def run(self, network: Network, stage: Stage) -> None:
         """Train `network` in place, carrying on from the checkpoint if it is of this stage."""
         self._reseed(stage, 0)
-        objective = Objective(stage.losses, network.shape.width, self.memberships)
+        objective = TrainingLoss(stage.losses, network.shape.width, self.memberships)
         live, mean = deepcopy(network), deepcopy(network)
         modules = nn.ModuleDict({"live": live, "mean": mean, "best": network, "heads": objective})
         modules.to(network.erasure_offset.device)

@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-from evenhand.rec.groups import Groups
+from evenhand.rec.data.groups import UserGroups
+from evenhand.rec.data.log import ClickLog
+from evenhand.rec.data.ragged import Indices, spans
+from evenhand.rec.evaluation.ranking import Vectors
 from evenhand.rec.leakage.views import ItemDescriber
-from evenhand.rec.log import ClickLog
-from evenhand.rec.ragged import Indices, spans
-from evenhand.rec.ranking import Vectors
 from evenhand.stats.arrays import Flags
 
 FOLDS = 5
@@ -32,12 +32,14 @@ class Memberships:
         return np.asarray((self.chances - shares) / np.sqrt(shares), np.float32)
 
 
-def given_memberships(groups: Groups) -> Memberships:
+def given_memberships(groups: UserGroups) -> Memberships:
     chances = groups.codes[:, None] == np.arange(len(groups.names))
     return Memberships(groups.codes, chances.astype(np.float32), groups.known)
 
 
-def inferred_memberships(log: ClickLog, known: Indices, groups: Groups, seed: int) -> Memberships:
+def inferred_memberships(
+    log: ClickLog, known: Indices, groups: UserGroups, seed: int
+) -> Memberships:
     """Estimate each user's group from their first `known` clicks.
 
     A vector is made from a history, so it can reveal only what that history does. Users who gave

@@ -21,7 +21,7 @@ HIDDEN = -1e4  # added to a score, this takes the item out of a softmax
 RECENT_CLICKS = 20
 
 
-class Objective(nn.Module):
+class TrainingLoss(nn.Module):
     """Holds the parts that only training needs."""
 
     def __init__(self, losses: Losses, width: int, memberships: Memberships | None) -> None:

@@ -7,15 +7,15 @@ import numpy as np
 import polars as pl
 import torch
 
-from evenhand.rec.assembly import look_up
-from evenhand.rec.log import ClickLog
+from evenhand.rec.data.assembly import look_up
+from evenhand.rec.data.log import ClickLog
+from evenhand.rec.data.readers.vectors import read_vectors
+from evenhand.rec.data.splits import Split
+from evenhand.rec.data.vocabulary import Vocabulary, flat, learn_vocabulary, title_words
+from evenhand.rec.evaluation.ranking import Vectors
 from evenhand.rec.nn.network import Network
-from evenhand.rec.ranking import Vectors
-from evenhand.rec.readers.vectors import read_vectors
 from evenhand.rec.settings import Shape
-from evenhand.rec.splits import Split
 from evenhand.rec.training.batches import Sampler
-from evenhand.rec.vocabulary import Vocabulary, flat, learn_vocabulary, title_words
 
 # Ids help when items stay on offer, as films do. News is replaced daily, and they mislead.
 LASTING_SHARE = 0.9

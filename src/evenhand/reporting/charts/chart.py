@@ -12,7 +12,7 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from evenhand.reporting.terminal import printable
+from evenhand.messages import printable
 
 if TYPE_CHECKING:
     import altair as alt
@@ -134,8 +134,7 @@ def text_width(text: str) -> float:
 
 @cache
 def _ems(character: str) -> float:
-    if character in " !'(),./:;I[]fijlrt-":
-        return 0.31
+    # No character counts as narrow, since none is in a font of one width.
     if character in "%@MWmw" or not (character.isascii() or character.islower()):
         return 1.02
     return 0.76 if character.isupper() else 0.56

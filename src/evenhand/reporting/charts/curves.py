@@ -10,6 +10,7 @@ PLOT = {"width": 285, "height": 200}
 SHARES = {"axis": {"format": "~%"}}
 
 _MOST_OVERLAID = 2  # more bands than this hide one another
+_LEGEND_ROOM = 225  # pixels for a name, with some to spare for a wider font
 _PANEL = {"width": 132, "height": 90}
 
 Rows = Iterable[Mapping[str, Any]]
@@ -20,7 +21,7 @@ class Series:
 
     def __init__(self, names: Sequence[str], *, panels: bool = False) -> None:
         self.panels = panels and len(names) > _MOST_OVERLAID
-        self.labels = labels(names, _PANEL["width"] + 12 if self.panels else PLOT["width"] - 35)
+        self.labels = labels(names, _PANEL["width"] + 12 if self.panels else _LEGEND_ROOM)
 
     def data(self, rows: Rows, *columns: str) -> Spec:
         """The rows of these groups, with their labels as `group`."""
@@ -85,6 +86,6 @@ def banded_lines(series: Series, rows: Rows, x: Spec, y: Spec, *guides: Spec) ->
     return series.plot(values, [*bands, *guides, line({"x": x, "y": y} | series.stroke())])
 
 
-def number(name: str, title: str, **options: Any) -> Spec:
+def free_axis(name: str, title: str, **options: Any) -> Spec:
     """An axis that spans its values, and need not reach 0."""
     return field(name, title=title, scale={"zero": False}) | options

@@ -18,7 +18,7 @@ from evenhand.reporting.charts.chart import (
     labels,
     text_width,
 )
-from evenhand.reporting.figures import UNDEFINED, figure, percent, span
+from evenhand.reporting.numbers import UNDEFINED, figure, percent, span
 
 MOST_DOTS = 40
 

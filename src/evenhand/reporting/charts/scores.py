@@ -7,7 +7,15 @@ import numpy as np
 import polars as pl
 
 from evenhand.reporting.charts.chart import GREY, INK, Spec, data, field
-from evenhand.reporting.charts.curves import PLOT, SHARES, Series, banded_lines, guide, line, number
+from evenhand.reporting.charts.curves import (
+    PLOT,
+    SHARES,
+    Series,
+    banded_lines,
+    free_axis,
+    guide,
+    line,
+)
 from evenhand.reporting.wording import largest_groups
 from evenhand.stats.arrays import Floats
 
@@ -76,7 +84,7 @@ def dashes_key(shown: Sequence[str], chances: bool) -> str:
 
 def calibration_plot(bins: pl.DataFrame, shown: Sequence[str], score: str, chances: bool) -> Spec:
     """Outcome rates against the column `score`. Scores that are `chances` get the diagonal."""
-    x = number(score, "Score", **(_UNIT if chances else {}))
+    x = free_axis(score, "Score", **(_UNIT if chances else {}))
     y = field("value", title="Outcome rate", **_UNIT, **SHARES)
     rows = bins.filter(pl.col("group").is_in(shown)).to_dicts()
     series = Series(shown, panels=True)
@@ -110,7 +118,7 @@ def distribution_plot(
             own.filter(end == end.max()).with_columns(score=end),
         ]
     )
-    x, y = number("score", title), field("share", title="Share", **SHARES)
+    x, y = free_axis("score", title), field("share", title="Share", **SHARES)
     guides = [] if threshold is None else [guide(x=threshold)]
     spec = banded_lines(Series(shown, panels=True), own.to_dicts(), x, y, *guides)
     for layer in spec.get("spec", spec)["layer"]:

@@ -1,0 +1,19 @@
+from .auditing.audit import audit as audit
+from .auditing.audit_set import AuditSet as AuditSet
+from .auditing.result import Audit as Audit
+from .counting.tally import Tally as Tally
+from .counting.tally import tally as tally
+from .errors import EvenhandError as EvenhandError
+from .errors import InputError as InputError
+from .errors import RefusalError as RefusalError
+from .loading import load as load
+from .repairing.calibration.calibrate import calibrate as calibrate
+from .repairing.calibration.calibrator import Calibrator as Calibrator
+from .repairing.cutoffs import Cutoffs as Cutoffs
+from .repairing.frontier import Frontier as Frontier
+from .repairing.frontier import frontier as frontier
+from .repairing.policy import Policy as Policy
+from .repairing.repair import repair as repair
+from .reporting.report import write_report as write_report
+
+__version__: str

@@ -1,0 +1,291 @@
+"""`audit`: from a table to an Audit, or to several."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, overload
+
+from evenhand.auditing.analyses.analysis import run_analyses
+from evenhand.auditing.analyses.registry import ACROSS_AUDITS
+from evenhand.auditing.audit_set import AuditSet
+from evenhand.auditing.partition import Subset, divide
+from evenhand.auditing.presets import PRESETS, local_law_144
+from evenhand.auditing.result import Audit
+from evenhand.auditing.scope import Scope
+from evenhand.auditing.single_audit import audit_cells
+from evenhand.auditing.standard import Standard
+from evenhand.counting.cells import Cells
+from evenhand.counting.decoding import read_cells
+from evenhand.counting.notes import reading_notes
+from evenhand.counting.periods import SPANS
+from evenhand.counting.roles import Bins, Merges, split_options
+from evenhand.counting.tally import tally
+from evenhand.errors import InputError
+from evenhand.groups.values import value_key
+from evenhand.messages import listing, suggestion
+from evenhand.options import checks_option_names, choice, several
+from evenhand.results import Tables, table_names
+
+_MOST_AUDITS = 2_000
+_MODELS = ("decision", "score", "prediction")
+
+
+@overload
+def audit(
+    data: Any,
+    *,
+    groups: str | Sequence[str] | None = None,
+    label: str | None = None,
+    decision: str | None = None,
+    score: str | None = None,
+    threshold: float | None = None,
+    reverse: bool | None = None,
+    positive: object = None,
+    selected: object = None,
+    adverse: bool | None = None,
+    unknown: object = None,
+    bins: Bins | None = None,
+    merge: Merges | None = None,
+    count: str | None = None,
+    selected_count: str | None = None,
+    weight: str | None = None,
+    cluster: str | None = None,
+    drop_missing: bool | None = None,
+    drop_unlabelled: bool | None = None,
+    sheet: str | None = None,
+    prediction: str | None = None,
+    control: str | None = None,
+    tolerance: float | None = None,
+    confidence: float = 0.95,
+    reference: object = None,
+    min_group: float | None = None,
+    min_share: float | None = None,
+    intersection: bool = True,
+    preset: str | None = None,
+) -> Audit: ...
+@overload
+def audit(
+    data: Any,
+    *,
+    groups: str | Sequence[str] | None = None,
+    label: str | None = None,
+    decision: str | Sequence[str] | None = None,
+    score: str | Sequence[str] | None = None,
+    threshold: float | Sequence[float] | None = None,
+    reverse: bool | None = None,
+    positive: object = None,
+    selected: object = None,
+    adverse: bool | None = None,
+    unknown: object = None,
+    bins: Bins | None = None,
+    merge: Merges | None = None,
+    count: str | None = None,
+    selected_count: str | None = None,
+    weight: str | None = None,
+    cluster: str | None = None,
+    drop_missing: bool | None = None,
+    drop_unlabelled: bool | None = None,
+    sheet: str | None = None,
+    prediction: str | Sequence[str] | None = None,
+    control: str | None = None,
+    by: str | None = None,
+    period: str | None = None,
+    multiclass: bool | None = None,
+    tolerance: float | None = None,
+    confidence: float = 0.95,
+    reference: object = None,
+    min_group: float | None = None,
+    min_share: float | None = None,
+    intersection: bool = True,
+    preset: str | None = None,
+    every: str | None = None,
+) -> AuditSet: ...
+@checks_option_names
+def audit(
+    data: Any,
+    *,
+    groups: str | Sequence[str] | None = None,
+    label: str | None = None,
+    decision: str | Sequence[str] | None = None,
+    score: str | Sequence[str] | None = None,
+    threshold: float | Sequence[float] | None = None,
+    reverse: bool | None = None,
+    positive: object = None,
+    selected: object = None,
+    adverse: bool | None = None,
+    unknown: object = None,
+    bins: Bins | None = None,
+    merge: Merges | None = None,
+    count: str | None = None,
+    selected_count: str | None = None,
+    weight: str | None = None,
+    cluster: str | None = None,
+    drop_missing: bool | None = None,
+    drop_unlabelled: bool | None = None,
+    sheet: str | None = None,
+    prediction: str | Sequence[str] | None = None,
+    control: str | None = None,
+    by: str | None = None,
+    period: str | None = None,
+    multiclass: bool | None = None,
+    tolerance: float | None = None,
+    confidence: float = 0.95,
+    reference: object = None,
+    min_group: float | None = None,
+    min_share: float | None = None,
+    intersection: bool = True,
+    preset: str | None = None,
+    every: str | None = None,
+) -> Audit | AuditSet:
+    """Measure independence, separation and sufficiency, with intervals and verdicts.
+
+    With A the group, Y the outcome and R the decision or score, they are R ⊥ A, R ⊥ A | Y and Y ⊥ A
+    | R (Barocas, Hardt and Narayanan). A gap is the highest group's rate less the lowest's.
+    Intervals assume that the rows are a random sample of the people whom the model is for.
+
+    Args:
+        data: a path, a dict of arrays, a pandas, Polars, Arrow, DuckDB or Spark table, or a Tally.
+        groups: the sensitive columns.
+        label: the column of outcomes, if there are any.
+        decision: the column of decisions. Give this, a `score` or a `prediction`.
+        score: the column of scores.
+        threshold: the current rule: a score at or above it is a positive decision.
+        reverse: lower scores are the more positive ones.
+        positive: the outcomes that count as positive, unless they are 0/1, true/false or yes/no.
+        selected: the decisions that count as positive, likewise.
+        adverse: a positive decision is the harmful one.
+        unknown: the group values that mean "not known", in place of ? and unknown.
+        bins: edges to cut a numeric group column at, as in `{"age": [25, 45]}`.
+        merge: groups to combine, as in `{"race": {"Other": ["Asian", "Pacific"]}}`.
+        count: the column of how many people a row stands for.
+        selected_count: in a summary table, the column of how many of those were selected.
+        weight: the column of survey weights.
+        cluster: the column that ties together the rows of one person or household.
+        drop_missing: leave out, and count, rows with a missing score, decision or weight.
+        drop_unlabelled: leave out, and count, rows with no outcome.
+        sheet: the sheet of a workbook to read.
+        prediction: the column of a predicted number; `label` is then the true number.
+        control: a column, such as a department, within whose values groups are also compared.
+        by: a column, such as a job, whose values are each audited separately.
+        period: a column of dates, to audit each period and look for drift.
+        multiclass: audit every class of the decision against the rest.
+        tolerance: the gap that verdicts are judged against. Unless given it is 0.05, and
+            independence also needs an impact ratio of at least 0.8.
+        confidence: the level of every interval.
+        reference: the group to compare the others with, or one for each column, as a list or a
+            dict by column. It is the largest unless named.
+        min_group: groups with fewer people are shown, but left out of gaps.
+        min_share: the same, as a share of the people whose group is known.
+        intersection: with several `groups`, also audit them crossed.
+        preset: "nyc-ll144" gives the tables of New York City's Local Law 144.
+        every: the span that `period` gathers dates into: day, week, month, quarter or year.
+
+
+    Returns:
+        An Audit. With `by`, `period`, `multiclass`, or several models or thresholds, an AuditSet.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> hiring = {"sex": ["men", "women"], "applied": [1390, 1181], "hired": [667, 555]}
+        >>> columns = {"groups": "sex", "count": "applied", "selected_count": "hired"}
+        >>> eh.audit(hiring, **columns).impact["value"].round(3).to_list()
+        [1.0, 0.979]
+    """
+    options, asked = split_options(audit, locals())
+    standard = Standard.of(tolerance, confidence, min_group, min_share)
+    preset = preset and choice("preset", preset, PRESETS)
+    every = every and choice("every", every, SPANS)
+    audits: dict[str, Audit] = {}
+    skipped: dict[str, str] = {}
+    for names, model in _models(options):
+        counted, median = tally(data, **model), None
+        if preset:
+            counted, median = local_law_144(data, counted, sheet)
+        cells = read_cells(counted, every)
+        _check(cells, every)
+        wanted = _references(cells, reference)
+        notes = tuple(reading_notes(cells, counted.people + counted.dropped))
+        parts = divide(Subset(cells, standard, names))
+        if len(parts) > _MOST_AUDITS:
+            raise InputError(
+                f"That is {len(parts):,} audits; the limit is {_MOST_AUDITS:,}. Divide less finely."
+            )
+        for part in parts:
+            name = ", ".join(part.names.values())
+            try:
+                one = audit_cells(part.cells, part.standard, wanted, intersection)
+            except InputError as error:
+                if not (cells.roles.by or cells.roles.period):
+                    raise
+                skipped[name] = str(error)
+            else:
+                audits[name] = replace(one, preset=preset, median=median) if preset else one
+
+    columns = cells.roles.to_dict() | {role: options.get(role) for role in _MODELS if names}
+    columns = {name: value for name, value in columns.items() if value is not None}
+    if median is not None:
+        del columns["threshold"]
+    origin = counted.origin.through("audit", columns | asked)
+    if not parts[0].names:
+        return replace(audits[""], notes=(*notes, *audits[""].notes), origin=origin)
+    if not audits:
+        raise InputError(f"No part has two groups to compare. {next(iter(skipped.values()))}")
+    return AuditSet.of(
+        _across(cells, standard, wanted),
+        audits=audits,
+        by=tuple(parts[0].names),
+        rows=float(cells.people.sum()),
+        skipped=skipped,
+        notes=notes,
+        origin=origin,
+    )
+
+
+def _models(options: Mapping[str, Any]) -> Iterator[tuple[dict[str, str], Mapping[str, Any]]]:
+    """The options for each model, when several columns are given to compare."""
+    for role in _MODELS:
+        columns = options.get(role)
+        is_list = isinstance(columns, list | tuple) and len(columns) > 1
+        if columns is not None and is_list and all(isinstance(each, str) for each in columns):
+            yield from (({"model": each}, {**options, role: each}) for each in columns)
+            return
+    yield {}, options
+
+
+def _check(cells: Cells, every: str | None) -> None:
+    roles = cells.roles
+    if every and not roles.period:
+        raise InputError("`every` gathers dates into periods. Name their column with `period`.")
+    if roles.control and (roles.multiclass or not (cells.decision is not None or roles.threshold)):
+        raise InputError(
+            "`control` compares yes-or-no decisions. Give a `decision` or a `threshold`."
+        )
+
+
+def _references(cells: Cells, reference: object) -> dict[str, str]:
+    """Match the named reference groups with their columns."""
+    known = {
+        column: {value_key(name): name for name in cells.names[f"group{place}"]}
+        for place, column in enumerate(cells.roles.groups)
+    }
+    named: Sequence[tuple[str | None, object]] = [(None, value) for value in several(reference)]
+    if isinstance(reference, Mapping):
+        named = list(reference.items())
+    wanted: dict[str, str] = {}
+    for column, value in named:
+        free = [each for each in known if column in (None, each) and each not in wanted]
+        if not (found := [each for each in free if value_key(value) in known[each]]):
+            names = [name for each in free or known for name in known[each].values()]
+            raise InputError(
+                f"`reference` names {value!r}, which is not a group."
+                f"{suggestion(str(value), names)} "
+                f"Choose one for each column, from: {listing(names)}."
+            )
+        wanted[found[0]] = value_key(value)
+    return wanted
+
+
+def _across(cells: Cells, standard: Standard, wanted: Mapping[str, str]) -> Tables:
+    """What only the parts together can show."""
+    scopes = (Scope.of(cells, [column], standard, wanted) for column in cells.roles.groups)
+    found = [run_analyses(ACROSS_AUDITS, scope) for scope in scopes]
+    return {name: [row for each in found for row in each[name]] for name in table_names(AuditSet)}

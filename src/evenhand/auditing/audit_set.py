@@ -1,0 +1,118 @@
+"""Several audits side by side: by job, period, model, threshold or class."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import polars as pl
+
+from evenhand.auditing.gate import accepted_verdicts
+from evenhand.auditing.result import Audit
+from evenhand.errors import InputError
+from evenhand.messages import listing, suggestion
+from evenhand.results import ESTIMATE, Result, columns
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class AuditSet(Result):
+    """Audits by name, as in `audits["Sales"]`. Their tables stack, with that name in `audit`.
+
+    Each audit's intervals hold on their own, except that those of classes hold together.
+
+    Attributes:
+        by: what tells the audits apart: a column's name, "model", "threshold" or "class".
+        skipped: the sets of people with nothing to compare, and why.
+        accuracy: with several classes, how often each group's class is right.
+        drift: with periods, the change in each group's difference from the reference, per period.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> from evenhand.demos import adult_scores
+        >>> columns = {"groups": "sex", "label": "high_income", "score": "score"}
+        >>> list(eh.audit(adult_scores(), **columns, threshold=[0.3, 0.5]))
+        ['0.3', '0.5']
+    """
+
+    kind = "audit_set"
+    FORMAT = "evenhand.audits"
+
+    audits: Mapping[str, Audit]
+    by: tuple[str, ...]
+    rows: float
+    skipped: Mapping[str, str]
+    accuracy: pl.DataFrame = columns(attribute=str, group=str, count=float, total=float, **ESTIMATE)
+    drift: pl.DataFrame = columns(
+        attribute=str,
+        group=str,
+        reference=str,
+        metric=str,
+        first=float,
+        last=float,
+        **ESTIMATE,
+        trend=str,
+    )
+
+    def __getitem__(self, name: object) -> Audit:
+        if (name := str(name)) not in self.audits:
+            raise InputError(
+                f"There is no audit {name!r}.{suggestion(name, self.audits)} There are: "
+                f"{listing(self.audits)}."
+            )
+        return self.audits[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.audits)
+
+    def __len__(self) -> int:
+        return len(self.audits)
+
+    @property
+    def first(self) -> Audit:
+        """The first audit, whose standard they all share."""
+        return next(iter(self.audits.values()))
+
+    def stacked(self, name: str) -> pl.DataFrame:
+        """One of the audits' tables, for all of them."""
+        tables: list[pl.DataFrame] = [
+            getattr(audit, name).select(pl.lit(key).alias("audit"), pl.all())
+            for key, audit in self.audits.items()
+        ]
+        return pl.concat(tables)
+
+    @property
+    def rates(self) -> pl.DataFrame:
+        return self.stacked("rates")
+
+    @property
+    def gaps(self) -> pl.DataFrame:
+        return self.stacked("gaps")
+
+    @property
+    def verdicts(self) -> pl.DataFrame:
+        return self.stacked("verdicts")
+
+    @property
+    def impact(self) -> pl.DataFrame:
+        return self.stacked("impact")
+
+    def unmet(
+        self,
+        require: str | Sequence[str],
+        *,
+        intersection: bool = False,
+        fail_on: str = "undecided",
+    ) -> list[str]:
+        """As `Audit.unmet`, over all the audits. A skipped one counts as undefined."""
+        unmet = [
+            f"{name}: {failure}"
+            for name, audit in self.audits.items()
+            for failure in audit.unmet(require, intersection=intersection, fail_on=fail_on)
+        ]
+        if require and "undefined" not in accepted_verdicts(fail_on):
+            unmet += [f"{name}: undefined. {why}" for name, why in self.skipped.items()]
+        return unmet
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> Self:
+        audits = {name: Audit.from_dict(each) for name, each in document["audits"].items()}
+        return super().from_dict({**document, "audits": audits})

@@ -1,0 +1,57 @@
+"""Dividing one tally into the audits that were asked for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from evenhand.auditing.standard import Standard
+from evenhand.counting.cells import Cells
+
+
+@dataclass(frozen=True)
+class Subset:
+    """One audit's cells, and what sets it apart from the others along each dimension."""
+
+    cells: Cells
+    standard: Standard
+    names: dict[str, str]
+
+    def narrowed(self, dimension: str, name: str, cells: Cells) -> "Subset":
+        return Subset(cells, self.standard, self.names | {dimension: name})
+
+
+def divide(whole: Subset) -> list[Subset]:
+    parts = [whole]
+    for key in ("by", "period"):
+        parts = [piece for part in parts for piece in _subsets(part, key)]
+    for cut in (_thresholds, _classes):
+        parts = [piece for part in parts for piece in cut(part)]
+    return parts
+
+
+def _subsets(part: Subset, key: str) -> Iterator[Subset]:
+    if key not in part.cells.codes:
+        yield part
+        return
+    names = [*part.cells.names[key], "unknown"]
+    for code, cells in part.cells.split(key):
+        yield part.narrowed(part.cells.roles.splits[key], names[code], cells)
+
+
+def _thresholds(part: Subset) -> Iterator[Subset]:
+    if len(thresholds := part.cells.roles.threshold) < 2:
+        yield part
+        return
+    for threshold in thresholds:
+        yield part.narrowed("threshold", f"{threshold:.15g}", part.cells.at_threshold(threshold))
+
+
+def _classes(part: Subset) -> Iterator[Subset]:
+    if not part.cells.roles.multiclass:
+        yield part
+        return
+    classes = part.cells.names["class"]
+    # A criterion holds only if it does for every class, so their intervals hold together.
+    confidence = 1 - (1 - part.standard.confidence) / len(classes)
+    part = replace(part, standard=replace(part.standard, confidence=confidence, least_ratio=None))
+    for code, name in enumerate(classes):
+        yield part.narrowed("class", name, part.cells.for_class(code))

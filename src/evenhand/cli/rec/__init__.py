@@ -1,0 +1,25 @@
+"""`evenhand rec`: train, serve and audit a recommender."""
+
+from collections.abc import Callable
+
+from cyclopts import App
+
+from evenhand.cli.rec import check, serve, train
+
+command = App(
+    name="rec",
+    help="Train a recommender that keeps an attribute out of its lists, or audit any lists.",
+)
+
+
+_COMMANDS: list[Callable[..., None]] = [
+    train.demo,
+    train.train,
+    serve.recommend,
+    serve.embed,
+    serve.rank,
+    check.evaluate,
+    check.audit,
+]
+for position, each in enumerate(_COMMANDS):
+    command.command(each, sort_key=position)

@@ -1,0 +1,242 @@
+"""The Tally: how many people fall in each cell of groups, outcome, and decision or score."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+from typing import Any, ClassVar
+
+import polars as pl
+
+from evenhand.counting.grid import MOST_EXACT_ROWS, Grid
+from evenhand.counting.periods import days
+from evenhand.counting.roles import Bins, Merges, Roles, split_options
+from evenhand.counting.scan import count_cells, open_columns
+from evenhand.errors import InputError
+from evenhand.io.documents import Storable, load_document
+from evenhand.io.paths import PathLike, find_files, is_path
+from evenhand.messages import listing
+from evenhand.options import checks_option_names
+from evenhand.provenance import Origin
+
+# These options act on the counts, so they can change after the rows are gone.
+_REREADABLE = {"positive", "selected", "adverse", "multiclass", "unknown", "merge"}
+_REREADABLE |= {"drop_unlabelled", "threshold"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tally(Storable):
+    """Counts that `audit`, `repair`, `calibrate` and `frontier` accept in place of the rows.
+
+    Tallies of separate batches add with `+` or `sum`. A tally of exact scores is as sensitive as
+    the rows that it counts.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> columns = {"groups": "sex", "decision": "hired"}
+        >>> may = eh.tally({"sex": ["F", "M"], "hired": [1, 0]}, **columns)
+        >>> june = eh.tally({"sex": ["F", "M", "M"], "hired": [0, 1, 1]}, **columns)
+        >>> (may + june).people
+        5.0
+    """
+
+    FORMAT: ClassVar[str] = "evenhand.tally"
+
+    roles: Roles
+    cells: pl.DataFrame
+    links: pl.DataFrame | None = None
+    exact: bool = True
+    dropped: float = 0.0
+    origin: Origin = field(default_factory=Origin)
+
+    @property
+    def people(self) -> float:
+        return float(self.cells["people" if self.roles.count else "rows"].sum())
+
+    def __repr__(self) -> str:
+        return (
+            f"Tally({self.people:,.0f} people in {len(self.cells):,} cells, {self.roles.to_dict()})"
+        )
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return _added([self, other]) if isinstance(other, Tally) else NotImplemented
+
+    def __radd__(self, other: int) -> "Tally":
+        return self if other == 0 else NotImplemented
+
+    def between(self, first: date | str | None = None, last: date | str | None = None) -> "Tally":
+        """Keep the days from `first` to `last`, both included. It needs a `period` of dates."""
+        if not self.roles.period:
+            raise InputError("A span needs dates. Name their column with `period` when counting.")
+        ends = days(pl.Series([str(first or date.min), str(last or date.max)]), "The span")
+
+        def span(table: pl.DataFrame) -> pl.DataFrame:
+            return table.filter(days(table["period"], self.roles.period).is_between(*ends))
+
+        links = None if self.links is None else span(self.links)
+        # The files no longer give this tally by themselves, so a report must not cite them.
+        origin = Origin(notes=self.origin.notes)
+        return replace(self, cells=span(self.cells), links=links, origin=origin)
+
+    def sources(self) -> Iterable[Path]:
+        return self.origin.files
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.header() | {
+            "options": self.roles.to_dict(),
+            "exact": self.exact,
+            "dropped": self.dropped,
+            "cells": _stored(self.cells),
+            "links": None if self.links is None else _stored(self.links),
+        }
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> "Tally":
+        links = None if document["links"] is None else _restored(document["links"])
+        roles, cells = Roles.of(document["options"]), _restored(document["cells"])
+        return cls(roles, cells, links, document["exact"], document["dropped"])
+
+
+@checks_option_names
+def tally(
+    data: Any,
+    *,
+    groups: str | Sequence[str] | None = None,
+    label: str | None = None,
+    decision: str | None = None,
+    score: str | None = None,
+    threshold: float | Sequence[float] | None = None,
+    reverse: bool | None = None,
+    positive: object = None,
+    selected: object = None,
+    adverse: bool | None = None,
+    unknown: object = None,
+    bins: Bins | None = None,
+    merge: Merges | None = None,
+    count: str | None = None,
+    selected_count: str | None = None,
+    weight: str | None = None,
+    cluster: str | None = None,
+    drop_missing: bool | None = None,
+    drop_unlabelled: bool | None = None,
+    sheet: str | None = None,
+    prediction: str | None = None,
+    control: str | None = None,
+    by: str | None = None,
+    period: str | None = None,
+    multiclass: bool | None = None,
+) -> Tally:
+    """Count a table once, to audit or repair later, or to add to other batches.
+
+    `data` is a path, a dict of arrays, a frame of any supported engine, a Tally, or several
+    tallies or their files. The options are those of `audit`.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> hiring = {"sex": ["men", "women"], "applied": [1390, 1181], "hired": [667, 555]}
+        >>> columns = {"groups": "sex", "count": "applied", "selected_count": "hired"}
+        >>> eh.tally(hiring, **columns).people
+        2571.0
+    """
+    options, _ = split_options(tally, locals())
+    if parts := _counted_parts(data):
+        tallies = [part if isinstance(part, Tally) else _loaded(part) for part in parts]
+        return _reread(_added(tallies), options)
+    options.pop("sheet", None)
+    return count_rows(data, Roles.of(options), sheet)
+
+
+def count_rows(
+    data: Any, roles: Roles, sheet: str | None, keep: tuple[float, float] | None = None
+) -> Tally:
+    """Scan the rows."""
+    source = open_columns(data, roles, sheet)
+    counted = count_cells(source, roles, keep)
+    return Tally(roles, **vars(counted), origin=Origin.of(source.paths, source.notes, sheet))
+
+
+def is_counted(data: Any) -> bool:
+    """Whether `data` is tallies or their files, and not rows."""
+    return bool(_counted_parts(data))
+
+
+def _counted_parts(data: Any) -> Sequence[Tally | Path]:
+    parts = data if isinstance(data, list | tuple) else [data]
+    if all(isinstance(part, Tally) for part in parts):
+        return parts
+    if is_path(data) and all(Path(part).suffix == ".json" for part in parts):
+        files = find_files(data)
+        with suppress(OSError), files[0].open("rb") as first:
+            return files if Tally.FORMAT.encode() in first.read(100) else []
+    return []
+
+
+def _loaded(path: PathLike) -> Tally:
+    loaded = load_document(path, Tally)
+    return replace(loaded, origin=Origin.of([path], (), None))
+
+
+def _reread(counted: Tally, options: Mapping[str, Any]) -> Tally:
+    before = counted.roles.to_dict()
+    roles = Roles.of(before | {name: value for name, value in options.items() if value is not None})
+    fixed = [name for name in _differences(counted.roles, roles) if name not in _REREADABLE]
+    if roles.threshold != counted.roles.threshold and counted.links is not None:
+        fixed.append("threshold")
+    if fixed:
+        raise InputError(
+            f"This tally was counted with another `{fixed[0]}`. Leave that option out, or count "
+            "the rows again."
+        )
+    return replace(counted, roles=roles)
+
+
+def _differences(first: Roles, second: Roles) -> list[str]:
+    one, other = first.to_dict(), second.to_dict()
+    return [name for name in one | other if one.get(name) != other.get(name)]
+
+
+def _added(parts: list[Tally]) -> Tally:
+    first, roles = parts[0], parts[0].roles
+    if len(parts) == 1:
+        return first
+    if differing := {name for part in parts for name in _differences(roles, part.roles)}:
+        raise InputError(
+            f"These tallies were counted with different options ({listing(sorted(differing))}), "
+            "so they do not add. Count each batch the same way."
+        )
+    if roles.cluster:
+        raise InputError(
+            "Tallies with `cluster` do not add, because a person in two batches would count as "
+            "two. Count the batches together."
+        )
+    cells = pl.concat([part.cells.select(first.cells.columns) for part in parts])
+    exact = all(part.exact for part in parts)
+    if roles.ranked and not (exact and float(cells["rows"].sum()) <= MOST_EXACT_ROWS):
+        cells, exact = Grid(roles.threshold, roles.reverse).recut(cells), False
+    cells = cells.group_by(_keys(cells)).sum().select(cells.columns)
+    files = {path: stamp for part in parts for path, stamp in part.origin.files.items()}
+    # A report cites the files only if reading each once, in one call, gives this sum.
+    citable = len(files) == len(parts) and all(path.suffix == ".json" for path in files)
+    notes = tuple(note for part in parts for note in part.origin.notes)
+    origin = Origin(files=files if citable else {}, notes=notes)
+    return Tally(roles, cells, None, exact, sum(part.dropped for part in parts), origin)
+
+
+def _keys(table: pl.DataFrame) -> list[str]:
+    return [each.name for each in table if each.dtype == pl.String or each.name in ("low", "high")]
+
+
+def _stored(table: pl.DataFrame) -> dict[str, dict[str, list[Any]]]:
+    table = table.sort(_keys(table))
+    return {
+        "values": {each.name: each.to_list() for each in table if each.dtype == pl.String},
+        "numbers": {each.name: each.to_list() for each in table if each.dtype != pl.String},
+    }
+
+
+def _restored(stored: Mapping[str, Mapping[str, list[Any]]]) -> pl.DataFrame:
+    types = dict.fromkeys(stored["values"], pl.String) | dict.fromkeys(
+        stored["numbers"], pl.Float64
+    )
+    return pl.DataFrame({**stored["values"], **stored["numbers"]}, schema=types)

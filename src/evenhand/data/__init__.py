@@ -1,1 +1,0 @@
-"""Files and frames in; checked columns and the Tally out."""

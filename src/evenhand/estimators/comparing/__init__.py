@@ -1,0 +1,1 @@
+"""Every repair on the same rows, side by side."""

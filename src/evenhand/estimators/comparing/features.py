@@ -1,0 +1,117 @@
+"""A table's other columns as features, and as the finite numbers that every learner takes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+from narwhals.dependencies import is_into_dataframe
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from evenhand.errors import InputError
+from evenhand.estimators.inputs import MOST_DENSE_CELLS
+from evenhand.groups.values import as_text, value_key
+from evenhand.io.numbers import numbers_if_all, parse_numbers
+from evenhand.io.validation import refuse_cells
+from evenhand.messages import listing, message
+from evenhand.options import choice
+
+MOST_CATEGORIES = 50  # of a column; the rarest of the rest share one
+_FEWEST_AMOUNTS = 12
+_MOSTLY = 0.9
+LEARNERS = {
+    "boosting": HistGradientBoostingClassifier,
+    "logistic": lambda: LogisticRegression(max_iter=1000),
+}
+
+
+def default_learner(name: str) -> Pipeline:
+    return Pipeline(
+        [("encode", encoder()), ("learn", LEARNERS[choice("learner", name, LEARNERS)]())]
+    )
+
+
+def encoder() -> ColumnTransformer:
+    """Scale numbers and mark where they were missing; give each common category a column."""
+    numbers = make_pipeline(
+        SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True),
+        StandardScaler(),
+    )
+    categories = OneHotEncoder(
+        handle_unknown="infrequent_if_exist",
+        min_frequency=5,
+        max_categories=MOST_CATEGORIES,
+        sparse_output=False,
+    )
+    return ColumnTransformer([("numbers", numbers, _numeric)], remainder=categories)
+
+
+def _numeric(X: Any) -> list[int]:
+    if not is_into_dataframe(X):
+        return list(range(X.shape[1]))
+    dtypes = nw.from_native(X, eager_only=True).schema.dtypes()
+    return [at for at, dtype in enumerate(dtypes) if dtype.is_numeric()]
+
+
+def usable_features(table: pl.DataFrame, codes: Sequence[str], notes: list[str]) -> pl.DataFrame:
+    numbers: list[pl.Series] = []
+    categories: list[pl.Series] = []
+    useless = []
+    for column in table:
+        if column.dtype.is_nested() or column.dtype == pl.Binary:
+            useless.append(column.name)
+            continue
+        cleaned = _as_category(column) if column.name in codes else _as_feature(column)
+        distinct = cleaned.n_unique()
+        names_people = cleaned.dtype == pl.String and distinct > max(
+            len(table) / 2, MOST_CATEGORIES
+        )
+        if distinct < 2 or names_people:
+            useless.append(column.name)
+        else:
+            (categories if cleaned.dtype == pl.String else numbers).append(cleaned)
+    if not numbers and not categories:
+        raise InputError("No column is left to predict from. Give a table that has the features.")
+    width = len(numbers) + sum(min(each.n_unique(), MOST_CATEGORIES) for each in categories)
+    if len(table) * width > MOST_DENSE_CELLS:
+        raise InputError(
+            f"{len(table):,} rows of {width:,} encoded features are past the limit of "
+            f"{MOST_DENSE_CELLS:,} cells. Compare on a sample, or leave columns out with `ignore`."
+        )
+    for words, names in (
+        ("Features read as numbers", [each.name for each in numbers]),
+        ("Features read as categories", [each.name for each in categories]),
+        ("Not used, being constant or different for almost everyone", useless),
+    ):
+        if names:
+            notes.append(message("features", f"{words}: {listing(names, 30)}.", columns=names))
+    return pl.DataFrame([*numbers, *categories])
+
+
+def _as_feature(column: pl.Series) -> pl.Series:
+    column = numbers_if_all(column)
+    if column.dtype.is_temporal():
+        column = column.to_physical()
+    if column.dtype == pl.String and column.n_unique() > _FEWEST_AMOUNTS:
+        # One slip in a column of amounts must not turn it into categories.
+        parsed = parse_numbers(column)
+        if parsed.is_finite().sum() >= _MOSTLY * parsed.count():
+            remedy = "Correct them; or, if they are codes, name the column in `categorical`."
+            refuse_cells(column, parsed.is_infinite(), "not a number like the rest", remedy)
+    if not column.dtype.is_numeric():
+        return _as_category(column)
+    numbers = column.cast(pl.Float64).fill_nan(None)
+    refuse_cells(column, numbers.is_infinite(), "infinite")
+    return numbers
+
+
+def _as_category(column: pl.Series) -> pl.Series:
+    text = as_text(column).fill_null("")
+    if text.n_unique() > len(text) / 2:
+        return text
+    return text.replace_strict({value: value_key(value) for value in text.unique()})

@@ -1,0 +1,210 @@
+"""A threshold policy around a learner, with or without the group at decision time."""
+
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+
+from evenhand.errors import InputError
+from evenhand.estimators.deciding import DecidingClassifier, counting_held_out, positive_matters
+from evenhand.estimators.inputs import Sample
+from evenhand.estimators.learners import as_chance, chance, fit_learner, fresh, score
+from evenhand.estimators.postprocessing.group_model import GroupModel
+from evenhand.estimators.postprocessing.held_out_scores import (
+    fitting_table,
+    held_out_scores,
+    is_frozen,
+    score_table,
+)
+from evenhand.estimators.splits import HELD_OUT, out_of_sample, splits_of
+from evenhand.options import number
+from evenhand.repairing.blind.search import fit_searched, follow_prices
+from evenhand.repairing.driver import Driver
+from evenhand.repairing.policy import Policy
+from evenhand.repairing.repair import repair
+from evenhand.repairing.request import Request
+from evenhand.stats.arrays import Floats
+
+
+class PolicyClassifier(DecidingClassifier):
+    """Turn a learner's scores into decisions that meet a criterion, as `evenhand.repair` does.
+
+    Each group gets its own thresholds, which is unlawful in some settings. With `blind=True`, one
+    rule for everyone reads the score and estimates of the group, made from the features. Its
+    assumption, and the options that are not listed here, are those of `ConstrainedClassifier`.
+
+    Args:
+        estimator: Or a FrozenEstimator, whose policy is fitted on every row given. They must be new
+            to it.
+
+        blind: Decide without the group. Only `fit` then needs it.
+        group_estimator: What a blind policy estimates the group with. None trains copies of
+            `estimator`.
+        cv: The share of rows held out to fit the policy on. Or a number of folds, which uses every
+            row for both jobs; the promise is then approximate, as the learner is refitted
+            afterwards.
+        threshold: The current cut-off on the score. Without `costs` or `budget`, its share is kept.
+        random_state: Fixes the rows held out, each person's draw, and the learner if it has no seed
+            of its own.
+
+    Attributes:
+        bound_, gap_, left_to_chance_, positive_: as for ConstrainedClassifier.
+        estimator_: the fitted learner. Its `predict_proba` is the chance of the outcome.
+        policy_: the `evenhand.Policy`, to print, save or export. A blind policy has none.
+        guesser_, rule_: a blind policy's models of the group, and its rule.
+
+    Examples:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> from evenhand.demos import adult_arrays
+        >>> from evenhand.estimators import PolicyClassifier
+        >>> X, y, sex = adult_arrays()
+        >>> model = PolicyClassifier(LogisticRegression(), criterion="independence", tolerance=0.1)
+        >>> model.fit(X, y, sensitive_features=sex).bound_ <= 0.1
+        True
+    """
+
+    __metadata_request__predict: ClassVar = {"sensitive_features": True}
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        criterion: Any = "separation",
+        tolerance: Any = None,
+        confidence: float | None = 0.95,
+        blind: bool = False,
+        group_estimator: Any = None,
+        cv: Any = HELD_OUT,
+        threshold: float | None = None,
+        costs: Any = None,
+        budget: float | None = None,
+        deterministic: bool = False,
+        positive: Any = None,
+        min_group: int | None = None,
+        force: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.criterion = criterion
+        self.tolerance = tolerance
+        self.confidence = confidence
+        self.blind = blind
+        self.group_estimator = group_estimator
+        self.cv = cv
+        self.threshold = threshold
+        self.costs = costs
+        self.budget = budget
+        self.deterministic = deterministic
+        self.positive = positive
+        self.min_group = min_group
+        self.force = force
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        sensitive_features: Any = None,
+        ids: Any = None,
+    ) -> Self:
+        """Fit. Pass `ids` if `predict` will have them. Rows that share one count as one person."""
+        request = self._request()
+        sample = self._read(X, y, sensitive_features, sample_weight, ids)
+        self._orient(sample, matters=positive_matters(request) or self.threshold is not None)
+        self.policy_: Policy | None = None
+        (self._fit_blind if self.blind else self._fit_by_group)(sample, request)
+        return self._done()
+
+    def decision_probability(self, X: Any, *, sensitive_features: Any = None) -> Floats:
+        """Return each row's chance of a positive decision. It is not the chance of the outcome."""
+        self._check_new(X, sensitive_features=sensitive_features)
+        if self.policy_ is None:
+            return self.rule_.probability(self._cells(self.estimator_, self.guesser_, X))
+        codes = self.groups_.codes(sensitive_features)
+        scores = score(self.estimator_, X, self.positive_, sensitive_features=sensitive_features)
+        return self.policy_.probability(score_table(self.groups_, codes, scores))
+
+    def predict(self, X: Any, *, sensitive_features: Any = None, ids: Any = None) -> Any:
+        """Decide. A draw is keyed on the row's id, or else on its features; never on its position.
+
+        A blind policy ignores `sensitive_features`.
+        """
+        self._check_new(X, ids=ids)
+        probability = self.decision_probability(X, sensitive_features=sensitive_features)
+        return self._labels(probability, X, ids)
+
+    def _fit_by_group(self, sample: Sample, request: Request) -> None:
+        self.estimator_, judged, scores = held_out_scores(
+            self.estimator, sample, self.cv, self.positive_, self.seed_
+        )
+        table, columns = fitting_table(judged, self._positive, scores)
+        with counting_held_out(judged, sample):
+            policy = repair(
+                table,
+                criterion=request.criteria,
+                confidence=request.confidence,
+                costs=request.costs,
+                budget=request.budget,
+                threshold=self.threshold,
+                deterministic=self.deterministic,
+                min_group=self.min_group,
+                force=self.force,
+                seed=self.seed_,
+                **columns,
+            )
+        self.policy_, self.bound_ = policy, policy.bound
+        counted = policy.groups.filter(status="compared")
+        self.left_to_chance_ = dict(counted.select("group", "left_to_chance").iter_rows())
+        self._report(
+            request, judged.without_groups_under(self.min_group), policy.probability(table)
+        )
+
+    def _fit_blind(self, sample: Sample, request: Request) -> None:
+        frozen, group_model = is_frozen(self.estimator), self._group_learner()
+        by_outcome = any(rate.needs_outcomes for rate in request.tolerances)
+        splits = splits_of(self.cv, sample, self.seed_)
+
+        def fit(part: Sample) -> tuple[Any, GroupModel]:
+            learner = fresh(self.estimator, self.seed_)
+            if not frozen:
+                fit_learner(learner, part, self.seed_)
+            return learner, GroupModel.fit(
+                group_model, part, self._positive, by_outcome, self.seed_
+            )
+
+        (self.estimator_, self.guesser_), judged, cells = out_of_sample(
+            sample, splits, fit, lambda models, part: self._cells(*models, part.X)
+        )
+        if self.threshold is not None and request.costs is None and request.budget is None:
+            cut = as_chance(self.estimator_, np.array(number("threshold", self.threshold)))
+            above = cells[1::2].sum(axis=0) >= cut * (1 - 1e-12)
+            request = replace(request, budget=float(np.average(above, weights=judged.weights)))
+
+        # Groups that are left out share the last pair of cells, and so its prices.
+        places, judged = judged.places(self.min_group), judged.without_groups_under(self.min_group)
+        merge = np.kron(np.eye(len(judged.groups) + 1)[places].T, np.eye(2))
+        with counting_held_out(judged, sample):
+            pool = self._blind_pool(request, judged)
+            pool.extend(merge @ cells)
+            driver = Driver(pool)
+            follow_prices(pool, driver.programme)
+            self._adopt(pool, fit_searched(pool, driver, follow_prices), judged)
+        self.rule_ = replace(self.rule_, blends=self.rule_.blends @ merge)
+
+    def _group_learner(self) -> Any:
+        learner = self.group_estimator
+        if learner is None:
+            frozen = isinstance(self.estimator, FrozenEstimator)
+            learner = self.estimator.estimator if frozen else self.estimator
+        if is_frozen(learner) or not hasattr(learner, "get_params"):
+            raise InputError(
+                "A blind policy has to learn the group. Give a classifier that is not frozen as "
+                "`group_estimator`."
+            )
+        return learner
+
+    def _cells(self, learner: Any, group_model: GroupModel, X: Any) -> Floats:
+        return group_model.cells(X, chance(learner, X, self.positive_))

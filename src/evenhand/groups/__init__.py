@@ -1,0 +1,1 @@
+"""What a group value is, and the one encoder of groups."""

@@ -1,0 +1,1 @@
+"""New tables, and the user's own file with columns added."""

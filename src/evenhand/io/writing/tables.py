@@ -1,0 +1,138 @@
+"""Tables out: new files, and the user's own file with columns added."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from evenhand.errors import InputError
+from evenhand.io.destinations import check_destination, replacing
+from evenhand.io.files import Files
+from evenhand.io.formats.csv import CsvReader
+from evenhand.io.formats.reader import Wanted
+from evenhand.io.headers import folded
+from evenhand.io.paths import PathLike, suffix_of
+from evenhand.io.sources import lazy_from
+from evenhand.io.writing.appending import Extended, appender_for
+from evenhand.messages import listing
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
+BINARY_SUFFIXES = (".parquet", ".xlsx")
+
+# What a spreadsheet would run on opening a CSV file. `-3` and `+1 (555) 0100` are not.
+FORMULA = r"(?s)^(=.|[+@-].*([A-Za-z]\(|\|.*!))"
+
+
+def check_table_name(path: PathLike) -> None:
+    """Refuse, before any work is done, a name that tells no format that tables are written in."""
+    if suffix_of(path) not in TEXT_SUFFIXES and Path(path).suffix.lower() not in BINARY_SUFFIXES:
+        raise InputError(
+            f"Cannot tell which format to write {path} in. End its name in .csv, .tsv, .jsonl "
+            "(each with or without .gz), .parquet or .xlsx."
+        )
+
+
+def write_table(frame: pl.DataFrame | pl.LazyFrame, path: PathLike) -> None:
+    """Write a table in the format that the name's suffix calls for, whole or not at all."""
+    check_table_name(path)
+    with replacing(path) as scratch:
+        _write(frame.lazy(), scratch, None)
+
+
+def extend_file(
+    data: PathLike | Sequence[PathLike],
+    out: PathLike,
+    columns: Sequence[str],
+    numbers: Sequence[str],
+    compute: Callable[[pl.DataFrame], pl.DataFrame],
+    sheet: str | None = None,
+) -> int:
+    """Copy a table to `out` with the columns that `compute` adds. Return the number of rows.
+
+    `compute` is given each batch of the requested columns, in order, and must return one row for
+    each of its rows. It is given an empty batch only when the table has no rows.
+    """
+    files = Files(data, Wanted(columns, numbers), sheet)
+    check_destination(out, files.paths)
+    append = appender_for(files.tables, Path(out))
+    if append is None:
+        check_table_name(out)
+    schema = files.whole_schema() if append is None else None
+    own = {folded(name) for name in schema or files.tables[0].header}
+    rows = 0
+
+    def extended() -> Iterator[Extended]:
+        nonlocal rows
+        new = None
+        for piece in files.pieces(whole=append is None):
+            new = compute(piece.columns) if new is None or len(piece.batch.lines) else new.clear()
+            if clashes := [name for name in new.columns if folded(name) in own]:
+                raise InputError(
+                    f"{files.tables[0].title} already has a column {listing(clashes)}, which would "
+                    "be written over. Rename it, or give the new columns a `prefix`."
+                )
+            rows += new.height
+            yield piece, new
+
+    with replacing(out) as scratch:
+        if append is not None:
+            append(extended(), scratch)
+        else:
+            assert schema is not None
+            batches = (files.whole_rows(piece, schema).hstack(new) for piece, new in extended())
+            first = next(batches)
+            table = lazy_from(lambda: chain([first], batches), first.schema)
+            like = files.tables[0]
+            _write(table, scratch, like if isinstance(like, CsvReader) else None)
+    return rows
+
+
+def _write(rows: pl.LazyFrame, path: Path, like: CsvReader | None) -> None:
+    """Write rows. `like` is the text file that they came from, whose conventions are kept."""
+    suffix = suffix_of(path)
+    compression: Literal["gzip", "uncompressed"] = (
+        "gzip" if path.suffix.lower() == ".gz" else "uncompressed"
+    )
+    if suffix == ".parquet":
+        rows.sink_parquet(path)
+    elif suffix in (".jsonl", ".ndjson"):
+        rows.sink_ndjson(path, compression=compression, check_extension=False)
+    elif suffix == ".xlsx":
+        from evenhand.io.writing.excel import write_frame
+
+        write_frame(_flat(rows), path)
+    else:
+        kept = like.delimiter if like and like.delimiter != "\t" else ","
+        (_flat(rows) if like else _without_formulas(_flat(rows))).sink_csv(
+            path,
+            separator="\t" if suffix == ".tsv" else kept,
+            decimal_comma=like is not None and like.marks == {","},
+            compression=compression,
+            check_extension=False,
+        )
+
+
+def _flat(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """Turn what a cell cannot hold into text: lists and structs as JSON, bytes as hex."""
+
+    def as_text(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+        if dtype.is_nested():
+            text = pl.struct(v=cell).struct.json_encode().str.slice(len('{"v":')).str.head(-1)
+            return pl.when(cell.is_not_null()).then(text)
+        if dtype == pl.Binary:
+            return cell.bin.encode("hex")
+        if dtype == pl.Duration:
+            return cell.dt.to_string("iso")
+        return cell.cast(pl.String) if dtype in (pl.Categorical, pl.Enum) else cell
+
+    columns = enumerate(rows.collect_schema().items())
+    return rows.select(as_text(pl.nth(at), dtype).alias(name) for at, (name, dtype) in columns)
+
+
+def _without_formulas(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """Put an apostrophe before text that would otherwise become a formula."""
+    names = pl.Series(rows.collect_schema().names(), dtype=pl.String)
+    safe_names = dict(zip(names, names.str.replace(FORMULA, "'${0}"), strict=True))
+    return rows.with_columns(pl.col(pl.String).str.replace(FORMULA, "'${0}")).rename(safe_names)

@@ -1,0 +1,54 @@
+"""`load`: anything that evenhand saved as JSON."""
+
+from typing import Any, overload
+
+from evenhand.auditing.audit_set import AuditSet
+from evenhand.auditing.result import Audit
+from evenhand.counting.tally import Tally
+from evenhand.estimators.comparing.comparison import Comparison
+from evenhand.io.documents import Storable, Stored, load_document
+from evenhand.io.paths import PathLike
+from evenhand.rec.results import Evaluation, ListAudit, NewsDemo, TrainingReport
+from evenhand.repairing.calibration.calibrator import Calibrator
+from evenhand.repairing.cutoffs import Cutoffs
+from evenhand.repairing.frontier import Frontier
+from evenhand.repairing.policy import Policy
+
+_KINDS = (
+    Policy,
+    Calibrator,
+    Audit,
+    AuditSet,
+    Frontier,
+    Cutoffs,
+    Tally,
+    Comparison,
+    ListAudit,
+    Evaluation,
+    TrainingReport,
+    NewsDemo,
+)
+
+
+@overload
+def load(path: PathLike) -> Any: ...
+@overload
+def load(path: PathLike, kind: type[Stored]) -> Stored: ...
+def load(path: PathLike, kind: type[Storable] | None = None) -> Any:
+    """Open any result or tally that was saved as JSON, by this release or an earlier one.
+
+    A saved file is only data: opening one runs no code.
+
+    Args:
+        path: the saved file.
+        kind: the class that it has to be, which also tells an editor what was opened.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> hiring = {"sex": ["men", "women"], "applied": [1390, 1181], "hired": [667, 555]}
+        >>> columns = {"groups": "sex", "count": "applied", "selected_count": "hired"}
+        >>> eh.audit(hiring, **columns).save("audit.json")
+        >>> eh.load("audit.json", eh.Audit).groups["group"].to_list()
+        ['men', 'women']
+    """
+    return load_document(path, *([kind] if kind else _KINDS))

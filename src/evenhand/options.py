@@ -1,0 +1,97 @@
+"""Every check of an option's value."""
+
+import inspect
+import math
+from collections.abc import Callable, Collection, Iterable
+from functools import wraps
+from numbers import Integral
+from typing import Any, ParamSpec, TypeVar
+
+from evenhand.errors import InputError
+from evenhand.messages import listing, message, suggestion
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+MOST_SEED = 2**32 - 1
+
+
+def checks_option_names(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """Answer a misspelt option with the nearest real one."""
+    known = inspect.signature(function).parameters
+
+    @wraps(function)
+    def checked(*arguments: Arguments.args, **options: Arguments.kwargs) -> Returned:
+        for name in options:
+            if name not in known:
+                text = f"{function.__name__} has no option `{name}`.{suggestion(name, known)}"
+                raise InputError(message("unknown_option", text, option=name))
+        return function(*arguments, **options)
+
+    return checked
+
+
+def several(value: Any) -> list[Any]:
+    """Accept nothing, one value or many."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def number(
+    option: str, value: Any, least: float = -math.inf, most: float = math.inf, *, ends: bool = True
+) -> float:
+    """Return an option as a finite number in a range, with or without the range's `ends`."""
+    found = _as_float(value)
+    if math.isfinite(found) and (least <= found <= most if ends else least < found < most):
+        return found
+    hint = f" For {found:g}%, give {found / 100:g}." if most == 1 and 1 < found < 100 else ""
+    raise _bad_option(option, value, f"a number{_range(least, most, ends)}", hint)
+
+
+def whole_number(option: str, value: Any, least: int, most: float = math.inf) -> int:
+    found = _as_float(value)
+    if found.is_integer() and least <= found <= most:
+        return int(value) if isinstance(value, Integral) else int(found)
+    raise _bad_option(option, value, f"a whole number{_range(least, most, True)}")
+
+
+def least_people(min_group: Any) -> float:
+    least = number("min_group", min_group or 0, 0)
+    if 0 < least < 1:
+        hint = f" For a share, audit with `min_share={least:g}`."
+        raise _bad_option("min_group", min_group, "a number of people", hint)
+    return least
+
+
+def confidence_level(confidence: Any) -> float:
+    return number("confidence", confidence, 0.5, 1, ends=False)
+
+
+def choice(option: str, value: Any, choices: Collection[str]) -> str:
+    """Return an option that has to be one of a few words."""
+    word = str(value).strip().lower()
+    if word not in choices:
+        wanted = f"one of {listing(choices, len(choices))}"
+        raise _bad_option(option, value, wanted, suggestion(word, choices))
+    return word
+
+
+def _as_float(value: Any) -> float:
+    try:
+        return math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def _range(least: float, most: float, ends: bool) -> str:
+    if math.isinf(most):
+        return "" if math.isinf(least) else f" of at least {least:,.15g}"
+    if ends:
+        return f" from {least:,.15g} to {most:,.15g}"
+    return f" above {least:,.15g} and below {most:,.15g}"
+
+
+def _bad_option(option: str, value: Any, wanted: str, hint: str = "") -> InputError:
+    text = f"`{option}` must be {wanted}, not {value!r}.{hint}"
+    return InputError(message("bad_option", text, option=option))

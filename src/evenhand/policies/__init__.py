@@ -1,1 +1,0 @@
-"""From a Tally to a Policy or Calibrator; applying, saving and exporting them."""

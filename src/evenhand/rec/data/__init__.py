@@ -1,0 +1,1 @@
+"""Click logs: reading them, and their groups, splits and vocabulary."""

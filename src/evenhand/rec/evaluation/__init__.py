@@ -1,0 +1,1 @@
+"""How well a recommender ranks held-out clicks."""

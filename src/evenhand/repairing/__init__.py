@@ -1,0 +1,1 @@
+"""From a Tally to a Policy or a Calibrator, and the driver that every repair shares."""

@@ -1,0 +1,1 @@
+"""The pool of rules that need no group to decide."""

@@ -1,0 +1,1 @@
+"""Calibration by group: the repair for sufficiency."""

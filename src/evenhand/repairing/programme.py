@@ -1,0 +1,132 @@
+"""The cheapest mixture of a pool's candidates, by column generation.
+
+The programme starts with a few candidates. Its duals then value every one at once, and the best of
+each run joins, until none would help. So the optimum is exact, and the programme stays small.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.criteria import Rate
+from evenhand.repairing.pool import Mixture, Pool, Rules
+from evenhand.repairing.request import FLOORED, Request
+from evenhand.stats.arrays import Floats, Ints, run_starts, totals
+from evenhand.stats.guarantee import promise_z, rule_limits
+from evenhand.stats.intervals import Limits, critical, gap_limits, pair_factors
+from evenhand.stats.mixing import Candidates, MixingProgramme, Solution
+
+_WORTH_ADDING = -1e-9
+
+
+class Programme:
+    """With `promised`, gaps are kept between confidence limits. `growth` supposes more rows."""
+
+    def __init__(self, pool: Pool, request: Request, *, promised: bool, growth: float = 1) -> None:
+        self.pool, self.request, self.promised, self._growth = pool, request, promised, growth
+        self.rates = list(request.tolerances)
+        self.tolerances = np.array(list(request.tolerances.values()))
+        self.z = promise_z(request.level, len(self.rates), len(pool.names))
+        self._solver = MixingProgramme(
+            len(pool.everyone),
+            len(pool.names) // len(pool.everyone),
+            self.tolerances.tolist(),
+            noisiest=[int(pool.sizes(rate).argmin()) for rate in self.rates],
+            share=pool.share_range,
+            floors=list(request.floors.values()),
+        )
+        self._candidates, self._runs = self._priced(pool.rules_from(0)), len(pool.bounds) - 1
+        self._offered, self._is_surcharged = np.zeros(0, dtype=np.int64), False
+        self._offer(self._candidates, pool.first_offers())
+
+    @property
+    def candidates(self) -> Candidates:
+        """Every candidate so far, as the solver sees it."""
+        if self._runs < (runs := len(self.pool.bounds) - 1):
+            self._candidates += self._priced(self.pool.rules_from(self._runs))
+            self._runs = runs
+        return self._candidates
+
+    def solve(self, gaps: Floats | None = None, surcharge: Floats | None = None) -> Mixture:
+        """The cheapest mixture within the tolerances or these other gaps, given any extra costs."""
+        self._solver.set_tolerances((self.tolerances if gaps is None else gaps).tolist())
+        candidates, bounds = self.candidates, self.pool.bounds
+        if surcharge is not None:
+            candidates = replace(candidates, cost=candidates.cost + surcharge)
+        if surcharge is not None or self._is_surcharged:
+            self._solver.set_costs(candidates.cost[self._offered])
+        self._is_surcharged = surcharge is not None
+        while True:
+            solution = self._solver.solve()
+            reduced = solution.reduced_costs(candidates)
+            reduced[self._offered] = 0
+            least = np.minimum.reduceat(reduced, bounds[:-1])
+            if least.min() > _WORTH_ADDING:
+                used = np.flatnonzero(solution.weights)
+                return self.mixture(self._offered[used], solution.weights[used], solution)
+            least[least > _WORTH_ADDING] = np.nan
+            best = np.flatnonzero(reduced == least.repeat(np.diff(bounds)))
+            self._offer(candidates, best[run_starts(np.searchsorted(bounds, best, "right"))])
+
+    def mixture(self, chosen: Ints, weights: Floats, duals: Solution) -> Mixture:
+        order, cost = np.argsort(chosen), float(self.candidates.cost[chosen] @ weights)
+        return Mixture(chosen[order], weights[order], cost, duals)
+
+    def bound(self, mixture: Mixture, rate: Rate, z: float | None = None) -> float:
+        """The most that a rate's gap can be on new people.
+
+        A mixture's error is at most the same mixture of its candidates' errors.
+        """
+        rules = self.pool.rules(mixture.chosen)
+        parts = self._limits(rules, rate, z or self.z)
+        group = np.broadcast_to(rules.group, parts.top.shape).ravel()
+        mixed = (
+            totals(group, (each * mixture.weights).ravel(), len(self.pool.names))
+            for each in vars(parts).values()
+        )
+        return min(gap_limits(*Limits(*mixed).differences())[1], 1.0)
+
+    def bounds(self, mixture: Mixture) -> Floats:
+        return np.array([self.bound(mixture, rate) for rate in self.rates])
+
+    def constant_cost(self) -> float:
+        """The cost of the best rule that gives everyone the same chance."""
+        everyone, no_one = self.pool.rules(self.pool.everyone), self.pool.rules(self.pool.no_one)
+        chances = np.array(self.pool.share_range) / everyone.share.sum()
+        for name, least in self.request.floors.items():
+            chances = chances.clip(0, 1 - least) if FLOORED[name][1] else chances.clip(least, 1)
+        extra = everyone.cost.sum() - no_one.cost.sum()
+        return float((no_one.cost.sum() + chances.clip(0, 1) * extra).min())
+
+    def _offer(self, candidates: Candidates, chosen: Ints) -> None:
+        self._offered = np.append(self._offered, chosen)
+        self._solver.add(candidates[chosen])
+
+    def _limits(self, rules: Rules, rate: Rate, z: float) -> Limits:
+        sizes = self.pool.sizes(rate)[rules.group] * self._growth
+        return rule_limits(rules.rate(rate), sizes, z, rules.constant)
+
+    def _priced(self, rules: Rules) -> Candidates:
+        shape = -1, len(rules.group), len(rules.owner)
+        ranges = [self._range(rules, rate) for rate in self.rates]
+        lower = upper = np.reshape([least for least, _ in ranges], shape)
+        if any(least is not most for least, most in ranges):
+            upper = np.reshape([most for _, most in ranges], shape)
+        floored = np.reshape([self._floored(rules, name) for name in self.request.floors], shape)
+        return Candidates(rules.owner, rules.cost, rules.share, lower, upper, floored)
+
+    def _range(self, rules: Rules, rate: Rate) -> tuple[Floats, Floats]:
+        if not self.promised:
+            return rules.planned(rate)
+        limits = self._limits(rules, rate, self.z)
+        factors = pair_factors(self.pool.sizes(rate))[rules.group]
+        return limits.bottom - factors * limits.down, limits.top + factors * limits.up
+
+    def _floored(self, rules: Rules, name: str) -> Floats:
+        rate, is_complement = FLOORED[name]
+        if not self.request.confidence:
+            return 1 - rules.rate(rate) if is_complement else rules.rate(rate)
+        # A floor fails on one side only, so its limits are one-sided.
+        z = critical(self.request.level, len(self.pool.names) * len(self.request.floors) / 2)
+        limits = self._limits(rules, rate, z)
+        return 1 - limits.top - limits.up if is_complement else limits.bottom - limits.down

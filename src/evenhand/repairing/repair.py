@@ -1,0 +1,222 @@
+"""`repair`: from a table to a Policy."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from evenhand.applying.curves import Steps
+from evenhand.applying.group_rule import GroupRule
+from evenhand.auditing.analyses.ranking import moved, roc_points
+from evenhand.counting.labels import NO_KEYS, YES_KEYS, positive_keys
+from evenhand.counting.roles import Bins, Merges, split_options
+from evenhand.groups.values import value_key
+from evenhand.messages import Message, message
+from evenhand.options import checks_option_names, whole_number
+from evenhand.repairing.counts import ScoreCounts
+from evenhand.repairing.driver import Driver
+from evenhand.repairing.policy import Policy
+from evenhand.repairing.request import Criteria, Floors, Request, Tolerances, parse_criteria
+from evenhand.repairing.thresholds.candidates import Blend
+from evenhand.repairing.thresholds.effects import Effects
+from evenhand.repairing.thresholds.objective import Objective
+from evenhand.repairing.thresholds.pool import ThresholdPool
+from evenhand.results import Row, rows_of
+
+_ROC_POINTS = 50
+_DIGITS = 8  # of a probability; the programme is no more exact
+
+
+@checks_option_names
+def repair(
+    data: Any,
+    *,
+    groups: str | Sequence[str] | None = None,
+    label: str | None = None,
+    decision: str | None = None,
+    score: str | None = None,
+    threshold: float | None = None,
+    reverse: bool | None = None,
+    positive: object = None,
+    selected: object = None,
+    adverse: bool | None = None,
+    unknown: object = None,
+    bins: Bins | None = None,
+    merge: Merges | None = None,
+    count: str | None = None,
+    selected_count: str | None = None,
+    weight: str | None = None,
+    cluster: str | None = None,
+    drop_missing: bool | None = None,
+    drop_unlabelled: bool | None = None,
+    sheet: str | None = None,
+    criterion: Criteria | None = None,
+    tolerance: Tolerances = None,
+    confidence: float | None = 0.95,
+    costs: Sequence[float] | None = None,
+    budget: float | None = None,
+    floor: Floors = None,
+    deterministic: bool = False,
+    min_group: float | None = None,
+    force: bool = False,
+    seed: int = 0,
+) -> Policy:
+    """Find the cheapest thresholds, for each group, that meet a criterion.
+
+    It minimises the expected cost over mixtures of thresholds, with each gap held within its
+    tolerance (Hardt, Price and Srebro 2016). A promise holds the rates' confidence limits there,
+    and assumes that new people are drawn as these rows were. The options for columns are those of
+    `audit`.
+
+    Args:
+        data: anything that `audit` takes. The rows must not have been used to train the model.
+        criterion: independence, separation, equal_opportunity or predictive_equality; or several,
+            as a list, or as a dict that gives each its tolerance.
+        tolerance: a promise that the gap among new people is at most this. Without it, the rates
+            are made as equal as the data allow, and `Policy.bound` says what can be vouched for.
+        confidence: how sure the promise is. None gives the textbook solution, which meets the
+            tolerance on these rows alone.
+        costs: what a false positive and a false negative cost.
+        budget: the share of people to select. With neither this nor `costs`, the current rule's
+            share is kept, if there is one.
+        floor: the least that every group's rate may be: a number for the criterion's own rate, or
+            a dict with keys among selection_rate, negative_rate, tpr and tnr.
+        deterministic: use one plain threshold for each group, and no draws.
+        min_group: smaller groups keep one common cut-off, and are left out of the promise.
+        force: return the rule even if it is nearly constant, or mostly a lottery.
+        seed: with a person's id, it fixes their draw.
+
+    Raises:
+        RefusalError: if the data cannot support the request. It says what they can support.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> from evenhand.demos import adult_scores
+        >>> columns = {"groups": "sex", "label": "high_income", "score": "score"}
+        >>> policy = eh.repair(adult_scores(), **columns, criterion="independence", tolerance=0.05)
+        >>> policy.bound <= 0.05
+        True
+    """
+    options, asked = split_options(repair, locals())
+    parse_criteria(criterion, tolerance)  # a slip here should not wait for a long scan
+    seed = whole_number("seed", seed, 0)
+    counts = ScoreCounts.of(data, options, min_group)
+    roles = counts.cells.roles
+    request = Request.of(
+        criterion,
+        tolerance,
+        confidence,
+        costs,
+        budget,
+        floor=floor,
+        adverse=roles.adverse,
+        deterministic=deterministic,
+        force=force,
+    )
+    pool = ThresholdPool(counts, request)
+    if not force:
+        counts.check_direction()
+    effects, objective = Effects(pool, Driver(pool).fit_or_refuse()), pool.objective
+    tables = effects.tables() | {"roc": _roc_rows(counts)}
+    bounds = [row["bound"] for row in tables["gaps"] if row["criterion"] in request.criteria]
+    return Policy.of(
+        tables,
+        rule=_rule(objective, effects.blend),
+        seed=seed,
+        criteria=request.criteria,
+        mode=request.mode,
+        confidence=request.level,
+        bound=round(max(bounds, default=1.0), 8),
+        costs=objective.costs,
+        budget=objective.target_share,
+        floors=request.floors,
+        deterministic=request.deterministic,
+        already_met=effects.already_met(),
+        rows=float(counts.attribute.people.sum()),
+        options=roles.to_dict(),
+        notes=(*_notes(effects), *counts.notes("the repair")),
+        origin=counts.origin.through("repair", roles.to_dict() | asked),
+    )
+
+
+def _rule(objective: Objective, blend: Blend) -> GroupRule:
+    counts = objective.counts
+    roles, levels = counts.cells.roles, counts.levels
+    current = {objective.cutoff: roles.direction * roles.threshold[0]} if roles.threshold else {}
+
+    def steps(chosen: list[int], weights: list[float]) -> Steps:
+        edges, values = [], [0.0]
+        for level, chance in zip(
+            chosen, np.cumsum(weights).round(_DIGITS).clip(0, 1).tolist(), strict=True
+        ):
+            if level == 0:
+                values[0] = chance
+            elif level < len(levels.low) and chance > values[-1]:
+                edges.append(current[level] if level in current else levels.edge(level))
+                values.append(chance)
+        return Steps(tuple(edges), tuple(values))
+
+    kept = (
+        Steps((current[objective.cutoff],), (0.0, 1.0))
+        if current
+        else steps([objective.cutoff], [1.0])
+    )
+    curves = dict.fromkeys(counts.attribute.groups, kept)
+    for owner, group in enumerate(counts.compared):
+        own = slice(*blend.thresholds.bounds[owner : owner + 2])
+        chosen, weights = blend.thresholds.level[own].tolist(), blend.weights[own].tolist()
+        curves[counts.attribute.groups[group]] = steps(chosen, weights)
+    if roles.score:
+        return GroupRule(roles.grouping, roles.score, curves, roles.reverse)
+    yes = positive_keys(roles.selected)
+    no = set(map(value_key, counts.cells.names["decision_no"]))
+    no |= {YES_KEYS: NO_KEYS, NO_KEYS: YES_KEYS}.get(yes, set())
+    column = roles.decision or str(roles.selected_count)
+    return GroupRule(roles.grouping, column, curves, False, tuple(sorted(yes)), tuple(sorted(no)))
+
+
+def _roc_rows(counts: ScoreCounts) -> list[Row]:
+    if not counts.cells.roles.has_outcomes:
+        return []
+    fpr, tpr = roc_points(counts.levels, counts.levels.quantiles(_ROC_POINTS))
+    group, point = np.nonzero(moved(fpr, tpr))
+    names = np.array(counts.attribute.names, dtype=object)
+    return rows_of(
+        group=names[group], fpr=fpr[group, point].round(4), tpr=tpr[group, point].round(4)
+    )
+
+
+def _notes(effects: Effects) -> Iterator[Message]:
+    fit, counts = effects.fit, effects.counts
+    if not fit.supported:
+        text = "This promise is kept mostly by chance, because the data are too few. It was forced."
+        yield message("forced", text)
+    for rate in effects.objective.request.tolerances:
+        for group in counts.compared[counts.sizes(rate)[counts.compared] == 0]:
+            name = counts.attribute.names[group]
+            text = (
+                f"{name!r} has no {rate.among}, so its {rate.words} is borrowed from the pool, "
+                "and the bound allows for it to be anything."
+            )
+            yield message("borrowed_rate", text, group=name, metric=rate.name)
+    if fit.randomised:
+        yield _price_of_no_draws(effects, effects.pool.blend(fit.randomised))
+    if len(counts.compared) < counts.levels.groups:
+        text = "Those who are left out are decided by one cut-off: the current rule, if it is one."
+        yield message("common_cutoff", text)
+
+
+def _price_of_no_draws(effects: Effects, randomised: Blend) -> Message:
+    request = effects.objective.request
+    own, drawn = map(effects.overall, (effects.stages["fitted"], effects.fitted(randomised)))
+    measure = "accuracy" if request.costs is None else "cost"
+    said = []
+    if measure in own:
+        said.append(f"the {measure} is {own[measure]:.4f} against {drawn[measure]:.4f}")
+    for rate in request.tolerances:
+        gap = effects.gap(rate, "fitted")
+        with_draws = np.ptp(randomised.mean(randomised.thresholds.rate(rate)))
+        said.append(f"the gap in {rate.words} is {gap:.3f} against {with_draws:.3f}")
+    said.append(f"{own['selection_rate']:.1%} are selected against {drawn['selection_rate']:.1%}")
+    text = f"The price of having no draws, on these rows: {'; '.join(said)}."
+    return message("price_of_no_draws", text, deterministic=own, randomised=drawn)

@@ -1,0 +1,34 @@
+"""What a policy and a calibrator share: a rule, saved beside the figures that describe it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from evenhand.applying.group_rule import GroupRule
+from evenhand.results import Result
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RuleResult(Result):
+    """A result that can be applied to new rows.
+
+    Attributes:
+        rule: for each group, a curve over the score.
+        confidence: the level of its intervals and bounds.
+        rows: how many people it was fitted on.
+        options: the column options that it was fitted with.
+    """
+
+    rule: GroupRule
+    confidence: float
+    rows: float
+    options: Mapping[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        document = super().to_dict()
+        rule: dict[str, Any] = document.pop("rule").to_dict()
+        return self.header() | rule | document
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> Self:
+        return super().from_dict({**document, "rule": GroupRule.from_dict(document)})

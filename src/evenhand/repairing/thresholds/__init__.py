@@ -1,0 +1,1 @@
+"""The pool of thresholds for each group."""

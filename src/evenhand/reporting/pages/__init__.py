@@ -1,1 +1,0 @@
-"""What goes on a report's page, for each kind of result."""

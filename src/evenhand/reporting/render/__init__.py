@@ -1,0 +1,1 @@
+"""Blocks and parts as terminal text and as HTML."""

@@ -1,0 +1,70 @@
+"""What to do after an audit. Each step is a gist and its detail."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from evenhand.auditing.result import Audit
+from evenhand.criteria import MAIN_CRITERIA
+from evenhand.messages import spoken
+from evenhand.reporting.glossary import Step
+
+
+def after_audit(audits: Sequence[Audit], verdicts: pl.DataFrame) -> Iterator[Step]:
+    """For one audit, or for several with their `verdicts` stacked."""
+    options = audits[0].options
+    main = verdicts.filter(pl.col("criterion").is_in(MAIN_CRITERIA))
+
+    def found(table: str, column: str) -> set[object]:
+        return {value for each in audits for value in getattr(each, table)[column].to_list()}
+
+    def where(**equal: str) -> str:
+        return spoken(main.filter(**equal)["attribute"].unique(maintain_order=True), 4)
+
+    if True in found("standardised", "reversed"):
+        yield (
+            f"Decide whether {options['control']} is a fair reason for the difference.",
+            "If it is, judge by the standardised figures. If people are steered there by group, "
+            "the overall gap is the one that counts. The data cannot settle that.",
+        )
+    if by := where(criterion="independence", verdict="exceeds"):
+        other_cutoff = " `frontier` with `one_cutoff` shows whether another cut-off narrows it."
+        yield (
+            f"Explain the difference in results by {by}.",
+            "Record whether the purpose justifies it, and whether a fairer rule would serve as "
+            f"well.{other_cutoff * ('score' in options)}",
+        )
+    if by := where(criterion="separation", verdict="exceeds"):
+        yield (
+            f"Decide whether unequal error rates by {by} are acceptable.",
+            "If they are not, `repair` finds a rule that evens them, and `frontier` shows its "
+            "price. Deciding by group is unlawful in some settings, so take legal advice first.",
+        )
+    if "exceeds" in found("score_sufficiency", "verdict"):
+        yield (
+            "Correct the score, which means different things for different groups.",
+            "`calibrate` does that.",
+        )
+    if where(verdict="exceeds") and True in found("conflicts", "established"):
+        yield (
+            "Choose the criterion that fits this use, and record why.",
+            "Outcomes differ between the groups, so no rule can meet all three.",
+        )
+    if by := where(verdict="undecided"):
+        yield (
+            f"Do not count the undecided verdicts by {by} as passes.",
+            "Gather more rows, or combine small groups (`merge`). An undecided verdict's reason "
+            "names the limiting group, and about how many rows would settle it.",
+        )
+    if by := where(verdict="undefined"):
+        yield (
+            f"Look into the undefined verdicts by {by}.",
+            "Some group lacks the cases that a rate needs. Gather more rows, or combine groups.",
+        )
+    if "label" not in options:
+        yield (
+            "Record outcomes, if you can.",
+            "Without them, this audit cannot tell whether errors fall evenly on the groups.",
+        )
+    if (main["verdict"] == "within").all():
+        yield ("Keep checking.", "Audit again when the model, the rule or the people change.")
