@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 
 from evenhand.estimators import compare
 from evenhand.estimators.comparing.features import encoder
-from evenhand.reporting.numbers import figure
+from evenhand.formatting import figure
 
 
 def tables(folder):

@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 
+import evenhand as eh
+
 HIRING_1 = {"F": (5, 18, 5, 72), "M": (45, 2, 45, 8)}
 HIRING_2 = {"F": (8, 2, 2, 88), "M": (72, 0, 18, 10)}
 
@@ -66,3 +68,17 @@ def outcome_of(policy, rows):
     gaps = rates.select(pl.exclude("g").max() - pl.exclude("g").min()).row(0, named=True)
     overall = rows.select(accuracy=(p * y + (1 - p) * (1 - y)).mean(), share=p.mean())
     return gaps | overall.row(0, named=True) | {"rates": rates.sort("g")}
+
+
+def selected(groups, **options):
+    """The audit of `selections`."""
+    return eh.audit(selections(groups), groups="g", decision="d", count="n", **options)
+
+
+def verdict(audit, criterion="independence"):
+    return one(audit.verdicts, criterion=criterion)["verdict"]
+
+
+def said(result, **options):
+    """A summary, without its line breaks."""
+    return " ".join(result.summary(**options).split())

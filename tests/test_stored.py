@@ -17,11 +17,33 @@ PEOPLE = {
 }
 
 
+def holds(new, old):
+    """Whether a document has everything in another. Keys may have been added."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.json")), ids=lambda path: path.name)
-def test_nothing_is_lost(path):
+def test_nothing_is_lost(path, tmp_path):
     loaded = eh.load(path)
-    assert json.loads(json.dumps(loaded.to_dict())) == json.loads(path.read_text("utf-8"))
+    whole = loaded.to_dict() if isinstance(loaded, eh.Tally) else loaded.to_dict(show_small=True)
+    assert holds(json.loads(json.dumps(whole)), json.loads(path.read_text("utf-8")))
     assert len(str(loaded)) > 50
+    if not isinstance(loaded, eh.Tally):
+        assert len(loaded.summary(full=True)) >= len(str(loaded))
+        eh.write_tables(loaded, tmp_path / "tables.xlsx")
+
+
+def test_an_audit_by_the_first_release_keeps_its_own_standard_and_verdicts(tmp_path):
+    audit = eh.load(STORED / "audit-1.json")
+    eh.write_report(audit, tmp_path / "report.html")
+    said = " ".join(str(audit).split())
+    assert "an impact ratio of 0.8" in said
+    assert all(reason in said for reason in audit.verdicts["reason"][:3])
+    assert len(audit.unmet(["independence", "impact_ratio=0.8"])) == 2
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from .repairing.frontier import Frontier as Frontier
 from .repairing.frontier import frontier as frontier
 from .repairing.policy import Policy as Policy
 from .repairing.repair import repair as repair
+from .reporting.exporting import write_tables as write_tables
 from .reporting.report import write_report as write_report
 
 __version__: str

@@ -21,6 +21,7 @@ class Rate:
     counted: tuple[Cell, ...]
     given: tuple[Cell, ...]
     among: str
+    opposite: str  # what one less the rate is called
 
     @cached_property
     def outcomes(self) -> tuple[int, ...]:
@@ -38,17 +39,38 @@ class Rate:
         return not (self.is_linear and len(self.outcomes) == 2)
 
 
+_POSITIVES, _NEGATIVES = "positive outcomes", "negative outcomes"
+_CHOSEN, _PASSED_OVER, _KNOWN = "positive decisions", "negative decisions", "known outcomes"
+_TPR, _FNR = "true positive rate", "false negative rate"
+_FPR, _TNR = "false positive rate", "true negative rate"
+_PPV, _FDR = "positive predictive value", "false discovery rate"
+_NPV, _FOR = "negative predictive value", "false omission rate"
+
+# Every audit and repair gives these.
 RATES = {
     rate.name: rate
     for rate in (
-        Rate("selection_rate", "selection rate", (TP, FP), _EVERYONE, "people"),
-        Rate("base_rate", "base rate", (TP, FN), _EVERYONE, "known outcomes"),
-        Rate("tpr", "true positive rate", (TP,), (TP, FN), "positive outcomes"),
-        Rate("fpr", "false positive rate", (FP,), (FP, TN), "negative outcomes"),
-        Rate("fnr", "false negative rate", (FN,), (TP, FN), "positive outcomes"),
-        Rate("ppv", "positive predictive value", (TP,), (TP, FP), "positive decisions"),
-        Rate("npv", "negative predictive value", (TN,), (TN, FN), "negative decisions"),
-        Rate("accuracy", "accuracy", (TP, TN), _EVERYONE, "known outcomes"),
+        Rate("selection_rate", "selection rate", (TP, FP), _EVERYONE, "people", "rejection rate"),
+        Rate("base_rate", "base rate", (TP, FN), _EVERYONE, _KNOWN, "rate of negative outcomes"),
+        Rate("tpr", _TPR, (TP,), (TP, FN), _POSITIVES, _FNR),
+        Rate("fpr", _FPR, (FP,), (FP, TN), _NEGATIVES, _TNR),
+        Rate("fnr", _FNR, (FN,), (TP, FN), _POSITIVES, _TPR),
+        Rate("ppv", _PPV, (TP,), (TP, FP), _CHOSEN, _FDR),
+        Rate("npv", _NPV, (TN,), (TN, FN), _PASSED_OVER, _FOR),
+        Rate("accuracy", "accuracy", (TP, TN), _EVERYONE, _KNOWN, "error rate"),
+    )
+}
+# An audit gives these too when its `metrics` name them.
+ALL_RATES = RATES | {
+    rate.name: rate
+    for rate in (
+        Rate("precision", "precision", (TP,), (TP, FP), _CHOSEN, _FDR),
+        Rate("recall", "recall", (TP,), (TP, FN), _POSITIVES, _FNR),
+        Rate("specificity", "specificity", (TN,), (FP, TN), _NEGATIVES, _FPR),
+        Rate("tnr", _TNR, (TN,), (FP, TN), _NEGATIVES, _FPR),
+        Rate("false_discovery_rate", _FDR, (FP,), (TP, FP), _CHOSEN, _PPV),
+        Rate("false_omission_rate", _FOR, (FN,), (TN, FN), _PASSED_OVER, _NPV),
+        Rate("error_rate", "error rate", (FP, FN), _EVERYONE, _KNOWN, "accuracy"),
     )
 }
 
@@ -60,6 +82,12 @@ class Criterion:
     name: str
     rates: tuple[Rate, ...]
     meaning: str
+    known_as: str = ""
+
+    @cached_property
+    def title(self) -> str:
+        """Its name, and the other one that readers know it by."""
+        return f"{self.words} ({self.known_as})" if self.known_as else self.words
 
     @cached_property
     def words(self) -> str:
@@ -74,8 +102,13 @@ class Criterion:
         return any(rate.needs_outcomes for rate in self.rates)
 
 
+_KNOWN_AS = {
+    "independence": "demographic parity",
+    "separation": "equalized odds",
+    "sufficiency": "predictive parity",
+}
 CRITERIA = {
-    name: Criterion(name, tuple(RATES[rate] for rate in rates), meaning)
+    name: Criterion(name, tuple(RATES[rate] for rate in rates), meaning, _KNOWN_AS.get(name, ""))
     for name, rates, meaning in (
         ("independence", ["selection_rate"], "groups are selected equally often"),
         ("separation", ["tpr", "fpr"], "groups have the same error rates"),
@@ -89,16 +122,21 @@ _SYNONYMS = {
     "demographic_parity": "independence",
     "equalized_odds": "separation",
     "equalised_odds": "separation",
+    "predictive_parity": "sufficiency",
 }
 
 FOUR_FIFTHS = 0.8
 
 
+def name_key(name: str) -> str:
+    """A criterion's or a metric's name, however it was typed."""
+    key = str(name).strip().lower().replace("-", "_").replace(" ", "_")
+    return _SYNONYMS.get(key, key)
+
+
 def criterion_named(name: str, option: str = "criterion") -> Criterion:
     """Look a criterion up by its name or a synonym."""
-    key = str(name).strip().lower().replace("-", "_").replace(" ", "_")
-    key = choice(option, key, [*CRITERIA, *_SYNONYMS])
-    return CRITERIA[_SYNONYMS.get(key, key)]
+    return CRITERIA[choice(option, name_key(name), [*CRITERIA, *_SYNONYMS])]
 
 
 def linear_criterion(name: str) -> Criterion:

@@ -11,18 +11,32 @@ class Displayed:
 
     kind: ClassVar[str]
 
-    def __repr__(self: Any) -> str:
+    @property
+    def view_name(self) -> str:
+        """Its module in `reporting.views`."""
+        return self.kind
+
+    def summary(self: Any, *, full: bool = False, show_small: bool = False) -> str:
+        """What printing this shows.
+
+        Args:
+            full: give every finding and table of an audit, and not just the first screen.
+            show_small: give the figures of groups of fewer than 5 people.
+        """
         from evenhand.reporting.view import summary_text
 
-        return summary_text(self)
+        return summary_text(self, full=full, show_small=show_small)
+
+    def __repr__(self) -> str:
+        return self.summary()
 
     def _repr_html_(self: Any) -> str:
         from evenhand.reporting.view import summary_html
 
         return summary_html(self)
 
-    def charts(self: Any) -> "dict[str, alt.TopLevelMixin]":
+    def charts(self: Any, *, show_small: bool = False) -> "dict[str, alt.TopLevelMixin]":
         """This result's charts by name, as Altair objects to show, change or save."""
         from evenhand.reporting.view import altair_charts
 
-        return altair_charts(self)
+        return altair_charts(self, show_small=show_small)

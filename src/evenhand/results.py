@@ -1,7 +1,7 @@
 """The base of every result: tidy tables, notes, provenance, saving and loading."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import MISSING, Field, dataclass, field, fields
 from functools import cache
 from itertools import repeat
 from operator import ne
@@ -11,7 +11,8 @@ from typing import Any, Self
 import polars as pl
 
 from evenhand.display import Displayed
-from evenhand.io.documents import Storable
+from evenhand.io.documents import Storable, save_document
+from evenhand.io.paths import PathLike
 from evenhand.messages import Message, as_message, message
 from evenhand.provenance import Origin
 
@@ -52,8 +53,32 @@ class Result(Displayed, Storable):
             values[name] = pl.DataFrame(rows, schema) if rows else empty.clone()
         return cls(**values)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The result as JSON values, under its format and version."""
+    def for_saving(self) -> Self:
+        """This result, less what a saved file may not hold about a few people."""
+        return self
+
+    def for_publishing(self) -> Self:
+        """This result, less what a report or an exported table may not show of a few people."""
+        return self.for_saving()
+
+    def to_dict(self, *, show_small: bool = False) -> dict[str, Any]:
+        """The result as JSON values, under its format and version.
+
+        Args:
+            show_small: keep the scores and amounts of groups of fewer than 5 people.
+        """
+        return (self if show_small else self.for_saving()).document()
+
+    def save(self, path: PathLike, *, show_small: bool = False) -> None:
+        """Write `to_dict` as JSON, which `evenhand.load` reads back."""
+        save_document(path, self.to_dict(show_small=show_small), self.sources())
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """Every table that has rows, by name. Those of results within it are named after them."""
+        return dict(_tables("", self))
+
+    def document(self) -> dict[str, Any]:
+        """Everything that this holds, as JSON values."""
         document = self.header() | {name: _stored(getattr(self, name)) for name in _saved(self)}
         if any(isinstance(note, Message) for note in self.notes):
             notes = map(as_message, self.notes)
@@ -63,7 +88,8 @@ class Result(Displayed, Storable):
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> Self:
         """The reverse of `to_dict`."""
-        values = {name: document[name] for name in _saved(cls) if name != "notes"}
+        optional = {each.name for each in fields(cls) if _has_default(each)} - document.keys()
+        values = {name: document[name] for name in _saved(cls) if name not in {"notes", *optional}}
         values = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
         notes = document.get("notes", ())
         if "note_facts" in document:
@@ -114,7 +140,20 @@ def _stored(value: Any) -> Any:
     if isinstance(value, pl.DataFrame):
         return value.to_dicts()
     if isinstance(value, Result):
-        return value.to_dict()
+        return value.document()
     if isinstance(value, Mapping):
         return {name: _stored(each) for name, each in value.items()}
     return list(value) if isinstance(value, tuple) else value
+
+
+def _has_default(declared: Field[Any]) -> bool:
+    """Such a field may be missing from a file that an earlier release saved."""
+    return declared.default is not MISSING or declared.default_factory is not MISSING
+
+
+def _tables(name: str, value: object) -> Iterator[tuple[str, pl.DataFrame]]:
+    if isinstance(value, pl.DataFrame) and len(value):
+        yield name, value
+    elif isinstance(value, Result | Mapping):
+        for key, inner in (vars(value) if isinstance(value, Result) else value).items():
+            yield from _tables(f"{name} {key}".strip(), inner)

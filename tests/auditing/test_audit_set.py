@@ -89,8 +89,8 @@ def test_scoring_rates_count_those_above_the_exact_median(rows, digits):
     above = table.filter(pl.col("s") > table["s"].median())
     assert one(audit.impact, attribute="g", group="g0")["count"] == len(above.filter(g="g0"))
     assert one(audit.impact, group="1 × g1")["count"] == len(above.filter(g="g1", sex=1))
-    assert str(audit).count("Local Law 144: scoring rates") == 3
-    assert "unknown category: 5" in str(audit)
+    assert str(audit).count("Scoring rates by") == 3
+    assert "unknown sex, who are not in this table: 5" in str(audit)
 
 
 def test_the_preset_needs_sex_and_race():
@@ -110,7 +110,7 @@ def test_classes_must_be_asked_for():
         one(audits.accuracy, group="g0")["count"] == (own["d"] == own["y"].str.to_lowercase()).sum()
     )
     assert len(audits) == 4
-    assert "accuracy" in str(audits)
+    assert "Accuracy" in str(audits)
 
 
 def test_named_periods_must_sort_in_time_order():

@@ -123,6 +123,7 @@ def test_berkeleys_gap_reverses_within_departments():
     assert row["reversed"]
     assert audit.standardised_gaps["value"][0] == pytest.approx(expected)
     assert "reverses" in str(audit)
+    assert one(audit.pooled, group="women")["p_value"] == pytest.approx(0.22, abs=0.005)
 
 
 def test_classes_agree_with_scikit_learn(real_data):
@@ -166,7 +167,7 @@ def test_numeric_errors_agree_with_scikit_learn(real_data):
             }
         )
     assert one(audit.error_gaps, metric="mae")["differs"]
-    assert "mean absolute error" in str(audit)
+    assert "differ in mean absolute error" in audit.summary(full=True)
 
 
 def test_a_count_of_two_is_the_row_written_twice():

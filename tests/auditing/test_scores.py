@@ -42,7 +42,7 @@ def test_a_sufficient_but_miscalibrated_score_needs_only_a_shared_map():
     audit = eh.audit(rows | {"s": rows["s"] ** 2}, **SCORED)
     assert audit.score_sufficiency["verdict"][0] == "within"
     assert set(audit.calibration_error["verdict"]) == {"exceeds"}
-    assert "`shared`" in str(audit)
+    assert "`shared`" in audit.summary(full=True)
 
 
 def test_groups_that_share_no_scores_are_undefined():

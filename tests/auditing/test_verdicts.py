@@ -5,18 +5,10 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tables import DECIDED, HIRING_1, counts, one, people, selections
+from tables import DECIDED, HIRING_1, counts, one, people, selected, verdict
 
 import evenhand as eh
 from evenhand.stats.intervals import critical
-
-
-def selected(groups, **options):
-    return eh.audit(selections(groups), groups="g", decision="d", count="n", **options)
-
-
-def verdict(audit, criterion="independence"):
-    return one(audit.verdicts, criterion=criterion)["verdict"]
 
 
 def test_a_small_gap_with_a_low_ratio_is_not_within():
@@ -144,7 +136,7 @@ def test_leaving_out_a_small_group_is_named_and_so_is_what_it_changes():
         assert one(audit.impact, group="c")["rate"] == 0.1
         assert one(audit.impact, group="c")["value"] is None
         assert "'c' would also be under four-fifths" in audit.notes[1]
-        assert "would be exceeds, not within" in audit.notes[1]
+        assert "would go from met to not met" in audit.notes[1]
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 30)] * 4).filter(any), min_size=2, max_size=5))

@@ -38,7 +38,7 @@ def test_the_summary_leads_with_the_answer_and_fits(cli, table):
         "--json",
         "a.json",
     )
-    assert run.out.startswith("By g, independence")
+    assert run.out.startswith("By g\n- Group 'All but one' is selected 0.30 times as often")
     assert "25 to under 45" in run.out
     assert "All but one" in run.out
     assert max(map(len, run.out.splitlines())) <= 80

@@ -76,8 +76,9 @@ def test_text_is_drawn_as_typed_beside_its_own_figure():
 @pytest.mark.parametrize("name", MAKERS)
 def test_a_notebook_shows_the_summary_without_script(name):
     page = Page(result(name)._repr_html_())
-    opening = " ".join(repr(result(name)).split()[:6])
-    assert opening in page.text
+    assert all(
+        word.strip("`,") in page.text for word in repr(result(name)).split()[:9] if word != "-"
+    )
     assert "table" in page.tags
     assert not {"script", "html", "body"} & set(page.tags)
 

@@ -75,7 +75,9 @@ def approximately(document):
 def test_the_printed_command_repeats_the_result(name, report, cli):
     function, options = CALLS[name]
     result = function(FILE, **options)
-    program, *arguments = shlex.split(report(result).within("pre")[-1].replace("\\\n", ""))
+    # A summary for the public names no file, so its command is not on the page.
+    printed = command(result.origin) if name == "law" else report(result).within("pre")[-1]
+    program, *arguments = shlex.split(printed.replace("\\\n", ""))
     run = cli(*arguments, "--out" if function in (eh.repair, eh.calibrate) else "--json", "-")
     assert (program, run.status) == ("evenhand", 0), run.err
     assert approximately(json.loads(run.out)) == approximately(result.to_dict())

@@ -68,7 +68,7 @@ def test_a_decision_that_says_nothing_meets_independence_and_separation():
 def test_equal_base_rates_show_no_conflict():
     audit, _ = audited(from_errors(0.3, 0.8, 0.1), from_errors(0.3, 0.6, 0.2))
     assert not audit.conflicts["established"].any()
-    assert "no conflict" in " ".join(str(audit).split())
+    assert "no conflict" in " ".join(audit.summary(full=True).split())
 
 
 @given(

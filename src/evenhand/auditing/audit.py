@@ -1,37 +1,46 @@
 """`audit`: from a table to an Audit, or to several."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, overload
 
 from evenhand.auditing.analyses.analysis import run_analyses
 from evenhand.auditing.analyses.registry import ACROSS_AUDITS
 from evenhand.auditing.audit_set import AuditSet
+from evenhand.auditing.metrics import AUC, is_named, parse_metrics
 from evenhand.auditing.partition import Subset, divide
-from evenhand.auditing.presets import PRESETS, local_law_144
+from evenhand.auditing.presets import PRESETS, local_law_144, parse_disclosure
+from evenhand.auditing.request import AuditRequest
 from evenhand.auditing.result import Audit
 from evenhand.auditing.scope import Scope
 from evenhand.auditing.single_audit import audit_cells
 from evenhand.auditing.standard import Standard
+from evenhand.counting.arrays import name_arrays
 from evenhand.counting.cells import Cells
 from evenhand.counting.decoding import read_cells
 from evenhand.counting.notes import reading_notes
 from evenhand.counting.periods import SPANS
 from evenhand.counting.roles import Bins, Merges, split_options
 from evenhand.counting.tally import tally
+from evenhand.criteria import Rate
 from evenhand.errors import InputError
 from evenhand.groups.values import value_key
-from evenhand.messages import listing, suggestion
+from evenhand.messages import as_message, listing, message, spoken, suggestion
 from evenhand.options import checks_option_names, choice, several
-from evenhand.results import Tables, table_names
+from evenhand.results import table_names
 
 _MOST_AUDITS = 2_000
+Metrics = (
+    str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | Mapping[str, Callable[..., Any]]
+)
+
 _MODELS = ("decision", "score", "prediction")
 
 
 @overload
 def audit(
-    data: Any,
+    data: Any = None,
     *,
     groups: str | Sequence[str] | None = None,
     label: str | None = None,
@@ -53,18 +62,22 @@ def audit(
     drop_unlabelled: bool | None = None,
     sheet: str | None = None,
     prediction: str | None = None,
-    control: str | None = None,
+    control: str | Sequence[str] | None = None,
     tolerance: float | None = None,
+    min_ratio: float | None = None,
+    metrics: Metrics | None = None,
+    decision_name: str | None = None,
     confidence: float = 0.95,
     reference: object = None,
     min_group: float | None = None,
     min_share: float | None = None,
     intersection: bool = True,
     preset: str | None = None,
+    disclosure: Mapping[str, object] | None = None,
 ) -> Audit: ...
 @overload
 def audit(
-    data: Any,
+    data: Any = None,
     *,
     groups: str | Sequence[str] | None = None,
     label: str | None = None,
@@ -86,22 +99,26 @@ def audit(
     drop_unlabelled: bool | None = None,
     sheet: str | None = None,
     prediction: str | Sequence[str] | None = None,
-    control: str | None = None,
+    control: str | Sequence[str] | None = None,
     by: str | None = None,
     period: str | None = None,
     multiclass: bool | None = None,
     tolerance: float | None = None,
+    min_ratio: float | None = None,
+    metrics: Metrics | None = None,
+    decision_name: str | None = None,
     confidence: float = 0.95,
     reference: object = None,
     min_group: float | None = None,
     min_share: float | None = None,
     intersection: bool = True,
     preset: str | None = None,
+    disclosure: Mapping[str, object] | None = None,
     every: str | None = None,
 ) -> AuditSet: ...
 @checks_option_names
 def audit(
-    data: Any,
+    data: Any = None,
     *,
     groups: str | Sequence[str] | None = None,
     label: str | None = None,
@@ -123,17 +140,21 @@ def audit(
     drop_unlabelled: bool | None = None,
     sheet: str | None = None,
     prediction: str | Sequence[str] | None = None,
-    control: str | None = None,
+    control: str | Sequence[str] | None = None,
     by: str | None = None,
     period: str | None = None,
     multiclass: bool | None = None,
     tolerance: float | None = None,
+    min_ratio: float | None = None,
+    metrics: Metrics | None = None,
+    decision_name: str | None = None,
     confidence: float = 0.95,
     reference: object = None,
     min_group: float | None = None,
     min_share: float | None = None,
     intersection: bool = True,
     preset: str | None = None,
+    disclosure: Mapping[str, object] | None = None,
     every: str | None = None,
 ) -> Audit | AuditSet:
     """Measure independence, separation and sufficiency, with intervals and verdicts.
@@ -144,6 +165,7 @@ def audit(
 
     Args:
         data: a path, a dict of arrays, a pandas, Polars, Arrow, DuckDB or Spark table, or a Tally.
+            Any column can be given as an array in place of its name, with a table or without.
         groups: the sensitive columns.
         label: the column of outcomes, if there are any.
         decision: the column of decisions. Give this, a `score` or a `prediction`.
@@ -153,7 +175,8 @@ def audit(
         positive: the outcomes that count as positive, unless they are 0/1, true/false or yes/no.
         selected: the decisions that count as positive, likewise.
         adverse: a positive decision is the harmful one.
-        unknown: the group values that mean "not known", in place of ? and unknown.
+        unknown: the group values that mean "not known", in place of ?, unknown and the usual
+            ways to decline an answer.
         bins: edges to cut a numeric group column at, as in `{"age": [25, 45]}`.
         merge: groups to combine, as in `{"race": {"Other": ["Asian", "Pacific"]}}`.
         count: the column of how many people a row stands for.
@@ -164,12 +187,17 @@ def audit(
         drop_unlabelled: leave out, and count, rows with no outcome.
         sheet: the sheet of a workbook to read.
         prediction: the column of a predicted number; `label` is then the true number.
-        control: a column, such as a department, within whose values groups are also compared.
+        control: columns, such as a department, within whose values groups are also compared.
         by: a column, such as a job, whose values are each audited separately.
         period: a column of dates, to audit each period and look for drift.
         multiclass: audit every class of the decision against the rest.
-        tolerance: the gap that verdicts are judged against. Unless given it is 0.05, and
-            independence also needs an impact ratio of at least 0.8.
+        tolerance: the most that two groups' rates may differ by. Given neither this nor
+            `min_ratio`, they have to be within 0.05 and within a ratio of 0.8.
+        min_ratio: the least that the ratio of two groups' rates may be. For independence it is the
+            impact ratio; any other rate is taken on its rarer side.
+        metrics: more figures to give and judge: names such as "f1" and "balanced_accuracy", or
+            functions of outcomes and decisions. A dict gives the functions names.
+        decision_name: what a positive decision does to a person, such as "denied", for sentences.
         confidence: the level of every interval.
         reference: the group to compare the others with, or one for each column, as a list or a
             dict by column. It is the largest unless named.
@@ -177,6 +205,8 @@ def audit(
         min_share: the same, as a share of the people whose group is known.
         intersection: with several `groups`, also audit them crossed.
         preset: "nyc-ll144" gives the tables of New York City's Local Law 144.
+        disclosure: what that law's summary states: employer, tool, auditor, audit_date,
+            distribution_date, data_source and exclusion_reason.
         every: the span that `period` gathers dates into: day, week, month, quarter or year.
 
 
@@ -191,20 +221,40 @@ def audit(
         [1.0, 0.979]
     """
     options, asked = split_options(audit, locals())
-    standard = Standard.of(tolerance, confidence, min_group, min_share)
+    data, options = name_arrays(data, options)
+    limits = {
+        "tolerance": tolerance,
+        "min_ratio": min_ratio,
+        "min_group": min_group,
+        "min_share": min_share,
+    }
     preset = preset and choice("preset", preset, PRESETS)
+    request = AuditRequest(
+        Standard.of(confidence, **limits),
+        metrics=parse_metrics(metrics),
+        decision_name=decision_name and str(decision_name).strip(),
+        intersection=intersection or bool(preset),  # the law asks for all three tables
+        preset=preset,
+    )
     every = every and choice("every", every, SPANS)
+    stated = parse_disclosure(disclosure, preset)
+    if request.metrics:
+        asked["metrics"] = [each.name if is_named(each) else each for each in request.metrics]
     audits: dict[str, Audit] = {}
     skipped: dict[str, str] = {}
+    notes: dict[str, list[str]] = {}
+    rows = 0.0
     for names, model in _models(options):
         counted, median = tally(data, **model), None
         if preset:
             counted, median = local_law_144(data, counted, sheet)
         cells = read_cells(counted, every)
-        _check(cells, every)
-        wanted = _references(cells, reference)
-        notes = tuple(reading_notes(cells, counted.people + counted.dropped))
-        parts = divide(Subset(cells, standard, names))
+        _check(cells, request, every)
+        request = replace(request, references=_references(cells, reference))
+        for note in reading_notes(cells, counted.people + counted.dropped):
+            notes.setdefault(note, []).extend(names.values())
+        rows = max(rows, float(cells.people.sum()))
+        parts = divide(Subset(cells, request, names))
         if len(parts) > _MOST_AUDITS:
             raise InputError(
                 f"That is {len(parts):,} audits; the limit is {_MOST_AUDITS:,}. Divide less finely."
@@ -212,32 +262,51 @@ def audit(
         for part in parts:
             name = ", ".join(part.names.values())
             try:
-                one = audit_cells(part.cells, part.standard, wanted, intersection)
+                one = audit_cells(part.cells, part.request)
             except InputError as error:
                 if not (cells.roles.by or cells.roles.period):
                     raise
                 skipped[name] = str(error)
             else:
-                audits[name] = replace(one, preset=preset, median=median) if preset else one
+                audits[name] = replace(one, median=median, disclosure=stated) if preset else one
 
     columns = cells.roles.to_dict() | {role: options.get(role) for role in _MODELS if names}
     columns = {name: value for name, value in columns.items() if value is not None}
     if median is not None:
         del columns["threshold"]
-    origin = counted.origin.through("audit", columns | asked)
+    whole: dict[str, Any] = {
+        "origin": counted.origin.through("audit", columns | asked),
+        "clusters": None if cells.roles.drop_unlabelled or names else cells.clusters,
+    }
+    said = tuple(_said_once(notes, sum(1 for _ in _models(options))))
     if not parts[0].names:
-        return replace(audits[""], notes=(*notes, *audits[""].notes), origin=origin)
+        return replace(audits[""], notes=(*said, *audits[""].notes), **whole)
     if not audits:
         raise InputError(f"No part has two groups to compare. {next(iter(skipped.values()))}")
+    scopes = [Scope.of(cells, [column], request) for column in cells.roles.groups]
+    across = [run_analyses(ACROSS_AUDITS, scope) for scope in scopes]
+    attributes = [scope.attribute for scope in scopes]
     return AuditSet.of(
-        _across(cells, standard, wanted),
+        {name: [row for each in across for row in each[name]] for name in table_names(AuditSet)},
         audits=audits,
         by=tuple(parts[0].names),
-        rows=float(cells.people.sum()),
+        rows=rows,
         skipped=skipped,
-        notes=notes,
-        origin=origin,
+        withheld={
+            each.name: list(compress(each.names, each.few)) for each in attributes if each.few.any()
+        },
+        notes=said,
+        **whole,
     )
+
+
+def _said_once(notes: Mapping[str, Sequence[str]], models: int) -> Iterator[str]:
+    """Each note, under the names of its models unless it holds for them all."""
+    for note, names in notes.items():
+        if 0 < len(names) < models:
+            own = as_message(note)
+            note = message(own.kind, f"{spoken(names)}: {note}", **own.facts, models=names)
+        yield note
 
 
 def _models(options: Mapping[str, Any]) -> Iterator[tuple[dict[str, str], Mapping[str, Any]]]:
@@ -251,8 +320,15 @@ def _models(options: Mapping[str, Any]) -> Iterator[tuple[dict[str, str], Mappin
     yield {}, options
 
 
-def _check(cells: Cells, every: str | None) -> None:
+def _check(cells: Cells, request: AuditRequest, every: str | None) -> None:
     roles = cells.roles
+    for metric in request.metrics:
+        has_model = roles.score if metric is AUC else cells.decision is not None or roles.threshold
+        needs_outcomes = not isinstance(metric, Rate) or metric.needs_outcomes
+        if not has_model or (needs_outcomes and not roles.has_outcomes):
+            model = "a `score`" if metric is AUC else "a `decision` or a `threshold`"
+            outcomes = ", and outcomes in `label`" if needs_outcomes else ""
+            raise InputError(f"The metric {metric.name!r} needs {model}{outcomes}.")
     if every and not roles.period:
         raise InputError("`every` gathers dates into periods. Name their column with `period`.")
     if roles.control and (roles.multiclass or not (cells.decision is not None or roles.threshold)):
@@ -282,10 +358,3 @@ def _references(cells: Cells, reference: object) -> dict[str, str]:
             )
         wanted[found[0]] = value_key(value)
     return wanted
-
-
-def _across(cells: Cells, standard: Standard, wanted: Mapping[str, str]) -> Tables:
-    """What only the parts together can show."""
-    scopes = (Scope.of(cells, [column], standard, wanted) for column in cells.roles.groups)
-    found = [run_analyses(ACROSS_AUDITS, scope) for scope in scopes]
-    return {name: [row for each in found for row in each[name]] for name in table_names(AuditSet)}

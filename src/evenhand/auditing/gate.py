@@ -1,30 +1,34 @@
 """Requirements on an audit, for a build to pass or fail by."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from evenhand.auditing.standard import judge_ratio
-from evenhand.criteria import FOUR_FIFTHS, criterion_named
+from evenhand.auditing.metrics import metric_key
+from evenhand.auditing.standard import VERDICT_WORDS, judge_ratio
+from evenhand.criteria import CRITERIA, FOUR_FIFTHS
 from evenhand.errors import InputError
+from evenhand.formatting import figure, span
 from evenhand.options import choice, number, several
+from evenhand.privacy import FEWEST_SHOWN
 
 
-def parse_requirement(requirement: str) -> str | float:
-    """Return a criterion's name, or a least impact ratio."""
+def parse_requirement(requirement: str, metrics: Collection[str] = ()) -> str | float:
+    """Return the name of a criterion or of one of these metrics, or a least impact ratio."""
     name, _, ratio = requirement.strip().lower().replace("-", "_").replace(">=", "=").partition("=")
     if name.strip() == "impact_ratio":
         return number("require", ratio or FOUR_FIFTHS, 0, 1)
     if name.replace(".", "").isdigit():
         return number("require", name, 0, 1)
-    return criterion_named(requirement, "require").name
+    names = {metric_key(each): each for each in (*CRITERIA, *metrics)}
+    return names[choice("require", metric_key(requirement), names)]
 
 
-def check_requirements(require: Sequence[str], fail_on: str) -> None:
+def check_requirements(require: Sequence[str], fail_on: str, metrics: Collection[str]) -> None:
     """Refuse a misspelt requirement before a long scan."""
     accepted_verdicts(fail_on)
     for requirement in require:
-        parse_requirement(requirement)
+        parse_requirement(requirement, metrics)
 
 
 def accepted_verdicts(fail_on: str) -> set[str]:
@@ -40,7 +44,9 @@ def unmet_requirements(
     fail_on: str,
 ) -> list[str]:
     accepted, unmet = accepted_verdicts(fail_on), []
-    for requirement in (parse_requirement(str(each)) for each in several(require)):
+    for requirement in (
+        parse_requirement(str(each), set(verdicts["criterion"])) for each in several(require)
+    ):
         for attribute in attributes:
             if isinstance(requirement, str):
                 words = requirement.replace("_", " ")
@@ -49,7 +55,7 @@ def unmet_requirements(
                 words = f"an impact ratio of at least {requirement:g}"
                 verdict, reason = _ratio(impact.filter(attribute=attribute), requirement)
             if verdict not in accepted:
-                unmet.append(f"Required {words} by {attribute}: {verdict}. {reason}")
+                unmet.append(f"Required {words} by {attribute}: {VERDICT_WORDS[verdict]}. {reason}")
     return unmet
 
 
@@ -65,11 +71,15 @@ def _criterion(verdicts: pl.DataFrame, criterion: str) -> tuple[str, str]:
 def _ratio(impact: pl.DataFrame, least: float) -> tuple[str, str]:
     if impact.is_empty():
         raise InputError("An impact ratio needs decisions. Give a `decision` or a `threshold`.")
-    impact = impact.drop_nulls("value").sort("value")
+    impact = impact.drop_nulls("value").sort("high", nulls_last=True)
     if impact.is_empty():
-        return "undefined", "No one has the favourable decision."
-    low, high = impact.select(pl.col("low", "high").min()).row(0)
-    return judge_ratio(low, high, least), (
-        f"The least is {impact['value'][0]:.3f}, for {impact['group'][0]!r} "
-        f"({low:.3f} to {high:.3f})."
-    )
+        return "undefined", "No one in the benchmark group has the favourable decision."
+    low, high = impact.select(pl.col("least", "high").min()).row(0)
+    verdict = judge_ratio(low, high, least)
+    named = impact.filter(pl.col("total") >= FEWEST_SHOWN, pl.col("group") != pl.col("highest"))
+    benchmark = impact.filter(pl.col("group") == pl.col("highest"))
+    if named.is_empty() or (benchmark["total"] < FEWEST_SHOWN).any():
+        return verdict, f"That rests on a group of fewer than {FEWEST_SHOWN} people."
+    row = (named if verdict == "exceeds" else named.sort("low")).row(0, named=True)
+    said = f"It is {figure(row['value'])} for {row['group']!r} against {row['highest']!r}"
+    return verdict, f"{said} ({span(row['low'], row['high'])})."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from evenhand.auditing.standard import Standard
+from evenhand.auditing.request import AuditRequest
 from evenhand.counting.cells import Cells
 
 
@@ -12,11 +12,11 @@ class Subset:
     """One audit's cells, and what sets it apart from the others along each dimension."""
 
     cells: Cells
-    standard: Standard
+    request: AuditRequest
     names: dict[str, str]
 
     def narrowed(self, dimension: str, name: str, cells: Cells) -> "Subset":
-        return Subset(cells, self.standard, self.names | {dimension: name})
+        return Subset(cells, self.request, self.names | {dimension: name})
 
 
 def divide(whole: Subset) -> list[Subset]:
@@ -51,7 +51,8 @@ def _classes(part: Subset) -> Iterator[Subset]:
         return
     classes = part.cells.names["class"]
     # A criterion holds only if it does for every class, so their intervals hold together.
-    confidence = 1 - (1 - part.standard.confidence) / len(classes)
-    part = replace(part, standard=replace(part.standard, confidence=confidence, least_ratio=None))
+    standard = part.request.standard
+    standard = replace(standard, confidence=1 - (1 - standard.confidence) / len(classes))
     for code, name in enumerate(classes):
-        yield part.narrowed("class", name, part.cells.for_class(code))
+        request = replace(part.request, standard=standard, decision_name=f"classed as '{name}'")
+        yield replace(part, request=request).narrowed("class", name, part.cells.for_class(code))

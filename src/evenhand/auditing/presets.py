@@ -1,6 +1,7 @@
 """The audit that New York City's Local Law 144 asks for."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +11,31 @@ from evenhand.counting.decoding import read_cells
 from evenhand.counting.levels import Levels
 from evenhand.counting.tally import Tally, count_rows, is_counted, tally
 from evenhand.errors import InputError
+from evenhand.messages import listing
+from evenhand.options import choice
 
 PRESETS = ("nyc-ll144",)
+DISCLOSED = {
+    "employer": "Employer",
+    "tool": "Automated employment decision tool",
+    "auditor": "Independent auditor",
+    "audit_date": "Date of this bias audit",
+    "distribution_date": "Distribution date of the tool",
+    "data_source": "Source and explanation of the data",
+    "exclusion_reason": "Reason for excluding categories",
+}
+
+
+def parse_disclosure(disclosure: Mapping[str, object] | None, preset: str | None) -> dict[str, str]:
+    """What the summary is to state, as text."""
+    if disclosure and not preset:
+        raise InputError("An employer, a tool and dates are for the summary of `preset=nyc-ll144`.")
+    if not isinstance(disclosure, Mapping | None):
+        raise InputError(f"`disclosure` takes a dict, whose keys are {listing(DISCLOSED)}.")
+    given = {
+        choice("disclosure", name, DISCLOSED): text for name, text in (disclosure or {}).items()
+    }
+    return {name: str(given[name]) for name in DISCLOSED if given.get(name)}
 
 
 def local_law_144(data: Any, counted: Tally, sheet: str | None) -> tuple[Tally, float | None]:

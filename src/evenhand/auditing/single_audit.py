@@ -1,7 +1,7 @@
 """One audit of one model on one set of people."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +9,10 @@ import numpy as np
 
 from evenhand.auditing.analyses.analysis import run_analyses
 from evenhand.auditing.analyses.registry import OF_ONE_AUDIT
+from evenhand.auditing.request import AuditRequest
 from evenhand.auditing.result import Audit
 from evenhand.auditing.scope import Scope
-from evenhand.auditing.standard import Standard
+from evenhand.auditing.standard import RARER_SIDE, VERDICT_WORDS
 from evenhand.auditing.verdicts import JUDGED
 from evenhand.counting.cells import Cells
 from evenhand.counting.notes import left_out_notes
@@ -20,17 +21,15 @@ from evenhand.messages import Message, listing, message
 from evenhand.results import Tables
 
 
-def audit_cells(
-    cells: Cells, standard: Standard, wanted: Mapping[str, str], intersection: bool
-) -> Audit:
+def audit_cells(cells: Cells, request: AuditRequest) -> Audit:
     """Audit each group column, then their intersection."""
-    roles = cells.roles
+    roles, standard = cells.roles, request.standard
     tables: Tables = defaultdict(list)
     notes: list[str] = []
     attributes: dict[str, Any] = {}
-    crossed = [roles.groups] if intersection and len(roles.groups) > 1 else []
+    crossed = [roles.groups] if request.intersection and len(roles.groups) > 1 else []
     for columns in [*((column,) for column in roles.groups), *crossed]:
-        scope = Scope.of(cells, columns, standard, wanted)
+        scope = Scope.of(cells, columns, request)
         attribute = scope.attribute
         if len(columns) > 1 and attribute.compared.sum() < 2:
             text = f"{attribute.name} has fewer than two groups to compare, and is not shown."
@@ -43,38 +42,45 @@ def audit_cells(
         attributes[attribute.name] = list(columns)
         notes += [*left_out_notes(attribute), *_changed_by_leaving_out(scope, found)]
     decided = cells.decision is not None
+    named = {"decision_name": request.decision_name} if request.decision_name else {}
     return Audit.of(
         tables,
         rows=float(cells.people.sum()),
         tolerance=standard.tolerance,
         confidence=standard.confidence,
-        least_ratio=standard.least_ratio if decided else None,
+        least_ratio=standard.least_ratio,
+        ratio_of=RARER_SIDE if roles.multiclass else standard.ratio_of,
         subject="decision" if decided else "score" if roles.score else "prediction",
         favourable=_favourable_decision(cells) if decided and not roles.multiclass else None,
-        preset=None,
+        preset=request.preset,
         median=None,
-        options=roles.to_dict(),
+        options=roles.to_dict() | named,
         attributes=attributes,
         notes=(*_direction_note(tables), *notes),
     )
 
 
 def _tables(scope: Scope) -> Tables:
-    tables, criteria = run_analyses(OF_ONE_AUDIT, scope), list(CRITERIA)
+    tables, order = (
+        run_analyses(OF_ONE_AUDIT, scope),
+        {name: at for at, name in enumerate(CRITERIA)},
+    )
     for name in JUDGED:  # several analyses can each judge some of the criteria
-        tables[name].sort(key=lambda row: criteria.index(row["criterion"]))
+        tables[name].sort(key=lambda row: order.get(row["criterion"], len(order)))
     return tables
 
 
 def _changed_by_leaving_out(scope: Scope, found: Tables) -> Iterator[Message]:
     """Audit again with the small groups in, and say what that would change."""
     attribute = scope.attribute
-    if "small" not in attribute.statuses:
+    # What a few people would change is their own result, so they stay out.
+    known = attribute.compared | (np.equal(attribute.statuses, "small") & ~attribute.few)
+    if (known == attribute.compared).all():
         return
-    known = np.array([group.keys is not None for group in attribute.groups])
     whole = _tables(replace(scope, attribute=replace(attribute, compared=known)))
     changes = [
-        f"{full['criterion'].replace('_', ' ')} would be {full['verdict']}, not {shown['verdict']}"
+        f"{full['criterion'].replace('_', ' ')} would go from {VERDICT_WORDS[shown['verdict']]} to "
+        f"{VERDICT_WORDS[full['verdict']]}"
         for shown, full in zip(found["verdicts"], whole["verdicts"], strict=True)
         if shown["verdict"] != full["verdict"]
     ]
@@ -96,7 +102,7 @@ def _direction_note(tables: Tables) -> Iterator[Message]:
     aucs = np.array([row["value"] for row in tables["auc"]])
     if (known := ~np.isnan(aucs)).any():
         people = np.array([row["people"] for row in tables["groups"]])
-        if (auc := np.average(aucs[known], weights=people[known])) < 0.5:
+        if (auc := np.average(aucs[known], weights=people[known])) < 0.495:
             text = (
                 f"The AUC is {auc:.2f}, under 0.5: the score runs against the outcome. Change its "
                 "direction with `reverse`, or check `positive`."

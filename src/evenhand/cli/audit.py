@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from evenhand.cli.options import ColumnFlags, DivisionFlags
+from evenhand.cli.options import ColumnFlags, DisclosureFlags, DivisionFlags, listed
 from evenhand.cli.output import OutputFlags, warn
 
 UNMET = 1
@@ -18,6 +18,9 @@ def command(
     columns: ColumnFlags = ColumnFlags(),
     divisions: DivisionFlags = DivisionFlags(),
     tolerance: float | None = None,
+    min_ratio: float | None = None,
+    metric: Annotated[list[str] | None, Parameter(alias="--metrics")] = None,
+    decision_name: str | None = None,
     confidence: float = 0.95,
     reference: list[str] | None = None,
     min_group: int | None = None,
@@ -28,33 +31,44 @@ def command(
     require: list[str] | None = None,
     require_intersection: bool = False,
     fail_on: str = "undecided",
+    full: bool = False,
+    disclosure: DisclosureFlags = DisclosureFlags(),
     output: OutputFlags = OutputFlags(),
 ) -> int:
     """Measure independence, separation and sufficiency.
 
     Args:
         files: Tables, folders or globs of them; or saved tallies.
-        tolerance: The gap that verdicts are judged against. Unless given it is 0.05, and
-            independence also needs an impact ratio of at least 0.8.
+        tolerance: The most that two groups' rates may differ by. Given neither this nor
+            --min-ratio, they have to be within 0.05 and within a ratio of 0.8.
+        min_ratio: The least that the ratio of two groups' rates may be. For independence it is
+            the impact ratio; any other rate is taken on its rarer side.
+        metric: Another figure to give and judge, such as f1, balanced_accuracy, mcc or auc.
+        decision_name: What a positive decision does to a person, such as denied, for sentences.
         confidence: The level of every interval.
         reference: The group to compare the others with. It is the largest unless named.
         min_group: Show groups with fewer people, but leave them out of gaps.
         min_share: The same, as a share of those whose group is known, such as 0.02.
         intersection: With several group columns, also audit them crossed.
-        preset: nyc-ll144 gives the tables of New York City's Local Law 144.
+        preset: nyc-ll144 gives the summary for New York City's Local Law 144.
         every: The span of a period: day, week, month, quarter or year.
-        require: Exit with 1 unless this is met: a criterion, or impact_ratio=0.8.
+        require: Exit with 1 unless this is met: a criterion, a --metric, or impact_ratio=0.8.
         require_intersection: Hold the crossed groups to --require too.
         fail_on: undecided accepts only a verdict of within; exceeds accepts all but exceeds.
+        full: Print every finding, table and interval, and not just the first screen.
     """
     from evenhand.auditing.audit import audit
     from evenhand.auditing.gate import check_requirements
 
     output.check(files)
-    check_requirements(require or [], fail_on)
+    check_requirements(require or [], fail_on, listed(metric) or [])
     result = audit(
         files,
         tolerance=tolerance,
+        min_ratio=min_ratio,
+        metrics=listed(metric),
+        decision_name=decision_name,
+        disclosure=disclosure.options(),
         confidence=confidence,
         reference=reference,
         min_group=min_group,
@@ -66,7 +80,7 @@ def command(
         **divisions.options(),
     )
     unmet = result.unmet(require or [], intersection=require_intersection, fail_on=fail_on)
-    output.emit(result)
+    output.emit(result, full=full)
     for failure in unmet:
         warn(failure)
     return UNMET if unmet else 0

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from evenhand import __version__
+from evenhand.cli import config
 from evenhand.cli.output import warn
 from evenhand.errors import EvenhandError
 
@@ -32,6 +33,7 @@ COMMANDS = {
 app = App(
     name="evenhand",
     help="Measure whether a model treats groups alike, and repair it.",
+    help_epilogue=config.HELP,
     version=__version__,
     default_parameter=Parameter(negative=()),
     result_action="return_value",
@@ -45,6 +47,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
+        arguments, app.config = config.split_config(
+            sys.argv[1:] if arguments is None else arguments, COMMANDS
+        )
         status = int(app(arguments, print_error=False, exit_on_error=False) or 0)
         sys.stdout.flush()
         return status

@@ -26,7 +26,8 @@ class ColumnFlags:
         selected: A decision that counts as positive, likewise.
         adverse: A positive decision is the harmful one.
         reverse: Lower scores are the more positive ones.
-        unknown: A group value that means "not known", in place of ? and unknown.
+        unknown: A group value that means "not known", in place of ?, unknown and the usual
+            ways to decline an answer.
         bins: Cut a numeric group column at these edges, as in age=25,45.
         merge: Combine groups under a new name, as in race:Other=Asian,Pacific.
         count: The column of how many people a row stands for.
@@ -83,18 +84,46 @@ class DivisionFlags:
         by: Audit separately for each value of this column, such as a job.
         period: Audit each period of this column of dates, and look for drift.
         control: Also compare groups within each value of this column, such as a department.
+            Repeat it for several.
         multiclass: Audit every class of the decision against the rest.
         prediction: The column of a predicted number; --label is then the true number.
     """
 
     by: str | None = None
     period: str | None = None
-    control: str | None = None
+    control: list[str] | None = None
     multiclass: bool = False
     prediction: list[str] | None = None
 
     def options(self) -> Any:
         return {name: value for name, value in vars(self).items() if value}
+
+
+@Parameter(name="*", group="Local Law 144 summary")
+@dataclass(frozen=True, kw_only=True)
+class DisclosureFlags:
+    """What the summary of --preset nyc-ll144 states.
+
+    Args:
+        employer: The employer or employment agency.
+        tool: The automated employment decision tool.
+        auditor: The independent auditor.
+        audit_date: The date of this bias audit.
+        distribution_date: The date that the employer began to use the tool.
+        data_source: The source of the data, and an explanation of it.
+        exclusion_reason: Why categories are left out of the impact ratios.
+    """
+
+    employer: str | None = None
+    tool: str | None = None
+    auditor: str | None = None
+    audit_date: str | None = None
+    distribution_date: str | None = None
+    data_source: str | None = None
+    exclusion_reason: str | None = None
+
+    def options(self) -> dict[str, str] | None:
+        return {name: value for name, value in vars(self).items() if value} or None
 
 
 @Parameter(name="*")

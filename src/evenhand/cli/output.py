@@ -13,6 +13,7 @@ from evenhand.io.destinations import check_destination
 from evenhand.io.documents import json_text
 from evenhand.messages import printable
 from evenhand.reporting.blocks import Block, Bullets, Paragraph
+from evenhand.reporting.exporting import check_tables_destination, write_tables
 from evenhand.reporting.render.flags import with_flags
 from evenhand.reporting.render.terminal import blocks_text
 from evenhand.reporting.view import summarise
@@ -41,28 +42,41 @@ class OutputFlags:
     Args:
         json: Write the result as JSON here. With -, print that and nothing else.
         html: Write a report here.
+        tables: Write the result's tables here: to an .xlsx file, a .csv file or a folder.
+        show_small: Give the figures of groups of fewer than 5 people, and not only their number.
     """
 
     json: JsonPath = None
     html: Path | None = None
+    tables: Path | None = None
+    show_small: bool = False
 
     def check(self, inputs: Iterable[Path]) -> None:
-        check_outputs([self.json, self.html], inputs)
+        inputs = list(inputs)
+        check_outputs(
+            [self.json, self.html, self.tables if self.tables and self.tables.suffix else None],
+            inputs,
+        )
+        if self.tables:
+            check_tables_destination(self.tables, inputs)
 
-    def emit(self, result: Result) -> None:
+    def emit(self, result: Result, *, full: bool = False) -> None:
+        shown = {"show_small": self.show_small}
         self.check(result.sources())  # only now is it known which files a pattern stood for
         if self.html:
             from evenhand.reporting.report import write_report
 
-            write_report(result, self.html)
+            write_report(result, self.html, show_small=self.show_small)
+        if self.tables:
+            write_tables(result, self.tables, **shown)
         if self.json == STANDARD_OUTPUT:
             for note in result.origin.notes:
                 warn(note)
-            print(json_text(result.to_dict()), end="")
+            print(json_text(result.to_dict(**shown)), end="")
             return
         if self.json:
-            result.save(self.json)
-        show(summarise(result))
+            result.save(self.json, **shown)
+        show(summarise(result, full=full, **shown))
 
 
 @Parameter(name="*", group="Output")
@@ -72,7 +86,6 @@ class SavingFlags(OutputFlags):
 
     Args:
         json: Save it here, for apply and export. With -, print that and nothing else.
-        html: Write a report here.
     """
 
     json: Annotated[JsonPath, Parameter(name=["--out", "--json"])] = None
@@ -83,7 +96,7 @@ def show(blocks: Iterable[Block]) -> None:
 
     def flagged(block: Block) -> Block:
         if isinstance(block, Bullets):
-            return Bullets([with_flags(item) for item in block.items])
+            return replace(block, items=[with_flags(item) for item in block.items])
         return (
             replace(block, text=with_flags(block.text)) if isinstance(block, Paragraph) else block
         )

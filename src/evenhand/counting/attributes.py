@@ -11,6 +11,7 @@ from evenhand.errors import InputError
 from evenhand.groups.encoding import UNKNOWN, Encoded, cross
 from evenhand.groups.grouping import Group, joined
 from evenhand.messages import listing
+from evenhand.privacy import FEWEST_SHOWN
 from evenhand.stats.arrays import Flags, Floats, Ints, totals
 
 
@@ -18,7 +19,8 @@ from evenhand.stats.arrays import Flags, Floats, Ints, totals
 class Attribute:
     """Groups in their natural order, with the unknown group last.
 
-    `index` is each cell's group, and `link_index` the same for the two ends of each link.
+    `index` is each cell's group, and `link_index` the same for the two ends of each link. `few`
+    marks the groups that have too few different people for their figures to be published.
     """
 
     columns: tuple[str, ...]
@@ -27,6 +29,7 @@ class Attribute:
     link_index: tuple[Ints, Ints] | None
     people: Floats
     compared: Flags
+    few: Flags
 
     @cached_property
     def name(self) -> str:
@@ -42,6 +45,16 @@ class Attribute:
             "compared" if compared else "small" if group.keys else "unknown"
             for group, compared in zip(self.groups, self.compared, strict=True)
         ]
+
+    def merged(self, groups: Sequence[Group], places: Ints) -> "Attribute":
+        """Gather the groups into these, all compared. `places` is where each one goes."""
+        links = self.link_index and (places[self.link_index[0]], places[self.link_index[1]])
+        people = totals(places, self.people, len(groups))
+        few = totals(places, np.where(self.few, 1, FEWEST_SHOWN), len(groups)) < FEWEST_SHOWN
+        compared = np.ones(len(groups), dtype=bool)
+        return Attribute(
+            self.columns, tuple(groups), places[self.index], links, people, compared, few
+        )
 
     def require_two(self) -> None:
         """Refuse an attribute that leaves nothing to compare."""
@@ -82,4 +95,14 @@ def attribute_of(
     large = (people >= min_group) & (people / max(people[:known].sum(), 1e-300) >= min_share)
     compared = large & (np.arange(len(groups)) < known)
     link_index = (linked[0], linked[1]) if cells.links else None
-    return Attribute(tuple(columns), tuple(groups), own, link_index, people, compared)
+    few = np.minimum(people, _least_clusters(cells, linked, len(groups))) < FEWEST_SHOWN
+    return Attribute(tuple(columns), tuple(groups), own, link_index, people, compared, few)
+
+
+def _least_clusters(cells: Cells, linked: Ints, groups: int) -> Floats:
+    """At least this many clusters have rows in each group."""
+    if not cells.links or "clusters" not in (sums := cells.links[0].moments):
+        return np.full(groups, np.inf)
+    least = totals(linked[0], sums["cluster_share"], groups).round(6)
+    np.maximum.at(least, linked[0], sums["clusters"])
+    return least

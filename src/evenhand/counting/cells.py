@@ -44,6 +44,13 @@ class Cells:
     def decisions_vary(self) -> bool:
         return self.decision is not None and bool(np.ptp(self.decision))
 
+    @property
+    def clusters(self) -> float | None:
+        """How many clusters the rows are of. It is too low if only part of one was kept."""
+        if not self.links or "cluster_share" not in self.links[0].moments:
+            return None
+        return round(float(self.links[0].moments["cluster_share"].sum()), 6)
+
     def where(self, test: Callable[["Cells"], Flags]) -> "Cells":
         """Keep the cells that pass a test, and the links whose two ends both do."""
         links = self.links

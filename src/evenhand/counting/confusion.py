@@ -50,13 +50,12 @@ class Estimates:
 
 @dataclass(frozen=True)
 class Confusion:
-    """Sums shaped (groups, slots). `products` adds a second axis of slots, for variances."""
+    """Sums shaped (groups, slots). With clusters, `products` adds a second axis of slots."""
 
     people: Floats
     weight: Floats
     weight2: Floats
-    products: Floats
-    clustered: bool
+    products: Floats | None = None
 
     @classmethod
     def of(cls, cells: Cells, attribute: Attribute) -> "Confusion":
@@ -72,11 +71,11 @@ class Confusion:
             for each in (cells.people, cells.weight, cells.weight2)
         )
         if not (cells.links and link_index):
-            return cls(people, weight, weight2, weight2[:, :, None] * np.eye(SLOTS), False)
+            return cls(people, weight, weight2)
         (one, other), (group, other_group) = cells.links, link_index
         place = (group * SLOTS + _slot(one)) * SLOTS + _slot(other)
         products = totals(place, one.weight * (group == other_group), groups, SLOTS, SLOTS)
-        return cls(people, weight, weight2, products, True)
+        return cls(people, weight, weight2, products)
 
     @classmethod
     def at_thresholds(
@@ -100,10 +99,10 @@ class Confusion:
         for at in range(len(thresholds)):
             sides = np.stack([below[..., at], below[..., -1] - below[..., at]], axis=-1)
             people, weight, weight2 = sides.reshape(3, groups, SLOTS)
-            yield cls(people, weight, weight2, weight2[:, :, None] * np.eye(SLOTS), False)
+            yield cls(people, weight, weight2)
 
     def _largest_design_effect(self) -> Floats:
-        alone = replace(self, products=self.weight2[:, :, None] * np.eye(SLOTS))
+        alone = replace(self, products=None)
         among = ([NO], [YES], [NO, YES])
         effects = [share(alone.least_sizes(each), self.least_sizes(each), 1.0) for each in among]
         return np.asarray(np.max(effects, axis=0))
@@ -112,6 +111,10 @@ class Confusion:
     def unlabelled(self) -> Floats:
         """How many in each group have no outcome."""
         return np.asarray(self.people[:, 2 * MISSING :].sum(axis=1))
+
+    def weight_among(self, rates: Sequence[Rate]) -> Floats:
+        """The weight of the people whom each rate is taken over, shaped (rates, groups)."""
+        return np.asarray(_masks(tuple(rates))[1][0] @ self.weight.T)
 
     def estimate(self, rates: Sequence[Rate]) -> Estimates:
         counted, given = _masks(tuple(rates))
@@ -127,12 +130,18 @@ class Confusion:
         if self._is_plain:
             return np.asarray(self.weight.reshape(-1, 3, 2)[:, list(outcomes)].sum(axis=(1, 2)))
         given = np.repeat([outcome in outcomes for outcome in range(3)], 2).astype(float)
-        return share((self.weight @ given) ** 2, given @ self.products @ given, 0.0)
+        return share((self.weight @ given) ** 2, self._squared(given), 0.0)
 
     @cached_property
     def _is_plain(self) -> bool:
         """Whether effective sizes are simply head counts."""
-        return not self.clustered and bool((self.weight == self.weight2).all())
+        return self.products is None and bool((self.weight == self.weight2).all())
+
+    def _squared(self, values: Floats) -> Floats:
+        """The sum, over each group's clusters or rows, of the square of their weighted values."""
+        if self.products is None:
+            return np.asarray((values**2 * self.weight2).sum(axis=-1))
+        return np.asarray(((values[..., None, :] @ self.products)[..., 0, :] * values).sum(axis=-1))
 
     def _sizes(self, counted: Floats, given: Floats, value: Floats, whole: Floats) -> Floats:
         if self._is_plain:
@@ -140,13 +149,13 @@ class Confusion:
         by_rows = share(whole**2, given @ self.weight2.T, 0.0)
         rate = np.nan_to_num(value)
         residual = counted[..., None, :] - rate[..., None] * given[..., None, :]
-        spread = np.einsum("srgi,gij,srgj->srg", residual, self.products, residual)
+        spread = self._squared(residual)
         linearised = share(rate * (1 - rate) * whole**2, np.maximum(spread, 0), np.inf)
-        if not self.clustered:
+        if self.products is None:
             return np.minimum(by_rows, _KISH_MARGIN * linearised)
         # Few clusters, or few events, say little about how alike a cluster's rows are. So the
         # estimate leans toward the worst case, in which they are identical.
-        worst = share(whole**2, np.einsum("sri,gij,srj->srg", given, self.products, given), 0.0)
+        worst = share(whole**2, self._squared(given[..., None, :]), 0.0)
         evidence = worst * np.minimum(rate, 1 - rate)
         shrunk = share(evidence + 1, share(evidence, linearised, 0.0) + share(1, worst, np.inf))
         return np.minimum(by_rows, shrunk)

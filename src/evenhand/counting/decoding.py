@@ -8,7 +8,7 @@ import polars as pl
 
 from evenhand.counting.cells import Cells
 from evenhand.counting.labels import NO, YES, is_missing, read_labels
-from evenhand.counting.limits import MOST_CLASSES, MOST_SUBSETS, check_distinct
+from evenhand.counting.limits import MOST_CLASSES, MOST_STRATA, MOST_SUBSETS, check_distinct
 from evenhand.counting.periods import period_names
 from evenhand.counting.roles import Roles
 from evenhand.counting.scan import OTHER
@@ -19,7 +19,7 @@ from evenhand.groups.values import positions_in, spelling, value_key
 from evenhand.messages import listing, suggestion
 from evenhand.stats.arrays import Floats, Ints
 
-_MOMENTS = ("prediction", "error", "absolute", "square", "fourth")
+_MOMENTS = ("prediction", "error", "absolute", "square", "fourth", "clusters", "cluster_share")
 
 
 def read_cells(tally: Tally, every: str | None = None) -> Cells:
@@ -126,6 +126,7 @@ class _Reader:
         sizes = self._distinct[key].sizes(self._people)
         self.names[key], self._codes[key] = encode_values(grouping, column, values, sizes)
         most = MOST_GROUPS if column in self.roles.groups else MOST_SUBSETS
+        most = MOST_STRATA if key in self.roles.controls else most
         check_distinct(column, len(self.names[key]), self._people.sum(), most)
         if column not in grouping.bins:
             _check_merged(column, grouping.merge.get(column, {}), values)

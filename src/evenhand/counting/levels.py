@@ -44,6 +44,13 @@ class Levels:
         low, high = cells.low[firsts], cells.high[firsts]
         return cls(low, high, groups, group[starts], level[starts], weight, of_cell)
 
+    def merged(self) -> "Levels":
+        """Everyone as one group."""
+        level = np.arange(len(self.low))
+        return Levels(
+            self.low, self.high, 1, 0 * level, level, self.pooled, self.level[self.of_cell]
+        )
+
     @cached_property
     def score(self) -> Floats:
         """The score that stands for each level: exact where it is tied, otherwise its middle."""
@@ -116,10 +123,10 @@ class Levels:
         inner = np.searchsorted(running, marks * (1 - 1e-12)) + 1
         return np.unique(np.append(0, inner[inner < len(self.low)]))
 
-    def blurred(self, scores: Floats) -> Floats:
-        """Round scores for showing, so that a bin of one person does not give their exact score."""
+    def blurred(self, scores: Floats, digits: int = 4) -> Floats:
+        """Round scores for showing, to this many figures of the score or of its range."""
         size = np.fmin(np.abs(scores), self.high[-1] - self.low[0] or math.inf).clip(1e-300)
-        scale = 10 ** (3 - np.floor(np.log10(size)))
+        scale = 10 ** (digits - 1 - np.floor(np.log10(size)))
         return np.asarray(np.round(scores * scale) / scale)
 
     def edge(self, level: int) -> float:

@@ -12,6 +12,7 @@ from evenhand.groups.encoding import MOST_GROUPS
 from evenhand.io.sources import Source
 
 MOST_SUBSETS = 1_000
+MOST_STRATA = 1_000_000
 MOST_CLASSES = 100
 
 _GLANCE = 5_000
@@ -47,7 +48,7 @@ def glance(source: Source, roles: Roles, keys: Mapping[str, nw.Expr]) -> bool:
     distinct = source.collect(counts).fill_null(0).row(0, named=True)  # SQL's answer for no rows
     for name, column in roles.splits.items():
         # Spellings are not yet merged, so only what is far past the limit is refused here.
-        if name != "period" and distinct[name] > 2 * MOST_GROUPS:
+        if name != "period" and name not in roles.controls and distinct[name] > 2 * MOST_GROUPS:
             check_distinct(column, distinct[name], distinct["rows"])
     for name, option in (("label", "positive"), ("decision", "selected")):
         if distinct.get(name, 0) > 2 * MOST_GROUPS:

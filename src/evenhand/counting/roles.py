@@ -41,7 +41,7 @@ class Roles:
     weight: str | None = None
     cluster: str | None = None
     by: str | None = None
-    control: str | None = None
+    control: tuple[str, ...] = ()
     period: str | None = None
     drop_missing: bool = False
     drop_unlabelled: bool = False
@@ -59,11 +59,12 @@ class Roles:
     def to_dict(self) -> dict[str, Any]:
         """The options that differ from their defaults, as `of` reads them."""
         values = {each.name: (getattr(self, each.name), each.default) for each in fields(self)}
-        return {
+        options = {
             name: list(value) if isinstance(value, tuple) else value
             for name, (value, default) in values.items()
             if (value if default is MISSING else value != default)
         }
+        return options | {"control": self.control[0]} if len(self.control) == 1 else options
 
     @cached_property
     def grouping(self) -> Grouping:
@@ -84,10 +85,15 @@ class Roles:
         return bool(self.label and not self.prediction)
 
     @property
+    def controls(self) -> dict[str, str]:
+        """The columns whose values make the strata, under their names in a tally."""
+        return {f"control{place or ''}": column for place, column in enumerate(self.control)}
+
+    @property
     def splits(self) -> dict[str, str]:
         """The columns that divide people into sets, under their names in a tally."""
         groups = {f"group{place}": column for place, column in enumerate(self.groups)}
-        others = {"by": self.by, "control": self.control, "period": self.period}
+        others = {"by": self.by, **self.controls, "period": self.period}
         return groups | {name: column for name, column in others.items() if column}
 
     def _check_groups(self) -> None:
@@ -95,7 +101,7 @@ class Roles:
             raise InputError("Name at least one sensitive column with `groups`.")
         if len(set(self.groups)) < len(self.groups):
             raise InputError("`groups` names a column twice. Name each once.")
-        others = (self.label, self.decision, self.ranked, self.by, self.control, self.period)
+        others = (self.label, self.decision, self.ranked, self.by, *self.control, self.period)
         if any(column in self.groups for column in others):
             raise InputError(
                 "A column in `groups` also has another role. Give each role its own column."
@@ -165,7 +171,7 @@ def split_options(
 
 def _normal(name: str, value: Any) -> Any:
     match name:
-        case "groups":
+        case "groups" | "control":
             return tuple(_column(name, column) for column in several(value))
         case "threshold":
             return tuple(dict.fromkeys(number(name, each) for each in several(value)))
@@ -192,8 +198,8 @@ def _column(option: str, value: Any) -> str:
         value = value[0]
     if not isinstance(value, str) or not value:
         raise InputError(
-            f"`{option}` takes the name of one column, not {type(value).__name__} data. Put "
-            "arrays in a dict or a frame, and name them."
+            f"`{option}` takes the name of one column, or an array of its values, not "
+            f"{type(value).__name__} data."
         )
     return value
 

@@ -140,7 +140,8 @@ def _aggregate(
 def _links(source: Source, roles: Roles, keys: Mapping[str, nw.Expr]) -> pl.DataFrame:
     """For each two cells, the sum over clusters of the product of their weights in the two.
 
-    That is all that a cluster-robust variance needs, and it is as small as the tally.
+    That is all that a cluster-robust variance needs, and it is as small as the tally. `clusters`
+    counts those that are in both cells, and `cluster_share` splits each among its links.
     """
     frame, keys = source.frame, dict(keys)
     if roles.ranked:
@@ -158,9 +159,12 @@ def _links(source: Source, roles: Roles, keys: Mapping[str, nw.Expr]) -> pl.Data
     others = parts.rename({name: OTHER + name for name in [*keys, "part"]})
     both = [*keys, *(OTHER + name for name in keys)]
     products = parts.join(others, on="cluster").select(
-        *both, product=nw.col("part") * nw.col(OTHER + "part")
+        *both,
+        product=nw.col("part") * nw.col(OTHER + "part"),
+        cluster_share=1 / nw.len().over("cluster").cast(nw.Float64),
     )
-    return _typed(source.collect(products.group_by(both).agg(nw.col("product").sum())), both)
+    sums = products.group_by(both).agg(nw.col("product", "cluster_share").sum(), clusters=nw.len())
+    return _typed(source.collect(sums), both)
 
 
 def _typed(cells: pl.DataFrame, keys: Collection[str]) -> pl.DataFrame:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
+from evenhand.counting.arrays import name_arrays
 from evenhand.counting.grid import MOST_EXACT_ROWS, Grid
 from evenhand.counting.periods import days
 from evenhand.counting.roles import Bins, Merges, Roles, split_options
@@ -100,7 +101,7 @@ class Tally(Storable):
 
 @checks_option_names
 def tally(
-    data: Any,
+    data: Any = None,
     *,
     groups: str | Sequence[str] | None = None,
     label: str | None = None,
@@ -122,7 +123,7 @@ def tally(
     drop_unlabelled: bool | None = None,
     sheet: str | None = None,
     prediction: str | None = None,
-    control: str | None = None,
+    control: str | Sequence[str] | None = None,
     by: str | None = None,
     period: str | None = None,
     multiclass: bool | None = None,
@@ -140,6 +141,7 @@ def tally(
         2571.0
     """
     options, _ = split_options(tally, locals())
+    data, options = name_arrays(data, options)
     if parts := _counted_parts(data):
         tallies = [part if isinstance(part, Tally) else _loaded(part) for part in parts]
         return _reread(_added(tallies), options)

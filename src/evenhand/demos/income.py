@@ -9,15 +9,16 @@ from evenhand.auditing.audit import audit
 from evenhand.auditing.result import Audit
 from evenhand.criteria import MAIN_CRITERIA
 from evenhand.demos.census import adult_scores
+from evenhand.formatting import figure, people
 from evenhand.io.writing.tables import write_table
 from evenhand.repairing.calibration.calibrate import calibrate
 from evenhand.repairing.repair import repair
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
-from evenhand.reporting.numbers import figure, people
 from evenhand.reporting.report import write_report
-from evenhand.reporting.views.audit import findings, tables
+from evenhand.reporting.views.audit import findings
+from evenhand.reporting.views.audit.tables import AttributeTables
 from evenhand.reporting.views.policy.summary import rules
-from evenhand.reporting.wording import GROUP_RULES_AND_THE_LAW
+from evenhand.reporting.wording import GROUP_RULES_AND_THE_LAW, MOST_GROUPS_SHOWN
 
 _THRESHOLD = 0.5
 _LABEL = "high_income"
@@ -38,10 +39,10 @@ def walk_through(html: Path, scores: Path | None) -> list[Block]:
         Heading("1. The audit"),
     ]
     for attribute in unrepaired.attributes:
-        groups = unrepaired.groups.filter(attribute=attribute)["group"].to_list()
-        blocks.append(Paragraph(findings.answer(unrepaired, attribute)))
-        blocks.append(tables.rate_table(unrepaired, attribute, groups))
-    blocks.append(Paragraph(findings.standard(unrepaired)))
+        found = findings.leading(unrepaired, attribute)
+        blocks.append(Bullets([row["said"] for row in found], f"By {attribute}"))
+        blocks.append(AttributeTables(unrepaired, attribute, MOST_GROUPS_SHOWN).compact())
+    blocks.append(Paragraph(f"{findings.decision_key(unrepaired)} {findings.standard(unrepaired)}"))
     blocks += _repairs(held_out, test, unrepaired)
     next_steps = f"The full audit is in {html}."
     if scores:

@@ -11,7 +11,35 @@ import polars as pl
 
 from evenhand.groups.values import spelling, value_key
 
-UNKNOWN_VALUES = ("?", "unknown")
+# Beside the first two, these are the ways in which forms record a declined answer.
+UNKNOWN_VALUES = (
+    "?",
+    "unknown",
+    "not specified",
+    "unspecified",
+    "not stated",
+    "not reported",
+    "not provided",
+    "not disclosed",
+    "undisclosed",
+    "no answer",
+    "refused",
+    "declined",
+    "decline to answer",
+    "declined to answer",
+    "decline to state",
+    "declined to state",
+    "decline to self-identify",
+    "decline to self identify",
+    "declined to self-identify",
+    "prefer not to say",
+    "prefer not to answer",
+    "prefer not to disclose",
+    "choose not to disclose",
+    "i do not wish to answer",
+    "i don't wish to answer",
+    "i do not wish to self-identify",
+)
 NOT_A_NUMBER_BIN = -1  # the bin of a cell that holds other text
 
 

@@ -59,8 +59,12 @@ class Storable(ABC):
 
     def save(self, path: PathLike) -> None:
         """Write this as JSON, which `evenhand.load` reads back."""
-        check_destination(path, self.sources())
-        write_text(path, json_text(self.to_dict()))
+        save_document(path, self.to_dict(), self.sources())
+
+
+def save_document(path: PathLike, document: Mapping[str, Any], sources: Iterable[Path]) -> None:
+    check_destination(path, sources)
+    write_text(path, json_text(document))
 
 
 Stored = TypeVar("Stored", bound=Storable)

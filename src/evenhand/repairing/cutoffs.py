@@ -2,18 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from evenhand.auditing.analyses.impact import benchmark
 from evenhand.counting.attributes import attribute_of
 from evenhand.counting.confusion import Confusion
 from evenhand.counting.decoding import read_cells
 from evenhand.counting.tally import count_rows, is_counted
 from evenhand.criteria import criteria_measurable
 from evenhand.errors import InputError
+from evenhand.messages import listing, message
 from evenhand.options import confidence_level
+from evenhand.privacy import FEWEST_SHOWN
 from evenhand.provenance import Origin
 from evenhand.repairing.counts import ScoreCounts
 from evenhand.repairing.measures import gap_of, overall
@@ -68,6 +72,16 @@ def sweep_cutoffs(
 ) -> Cutoffs:
     roles, levels = counts.cells.roles, counts.levels
     counts.attribute.require_two()
+    notes = counts.notes("the gaps")
+    shown = counts.attribute.compared & ~counts.attribute.few
+    if 2 <= shown.sum() < len(counts.compared):
+        # The cut-off at which a few people's rate jumps is their score.
+        few = list(compress(counts.attribute.names, counts.attribute.compared & ~shown))
+        text = (
+            f"Left out of the gaps, as they have fewer than {FEWEST_SHOWN} people: {listing(few)}."
+        )
+        notes.append(message("withheld_groups", text, groups=few))
+        counts = replace(counts, attribute=replace(counts.attribute, compared=shown))
     if not roles.score or len(levels.low) < 2:
         raise InputError("A sweep of cut-offs needs a `score` with at least two values.")
     confidence, error_costs = confidence_level(confidence), parse_costs(costs) or (1.0, 1.0)
@@ -94,14 +108,13 @@ def sweep_cutoffs(
             row | overall(counts, counts.pooled_above[:, level], error_costs) | impact
         )
         rows["gaps"] += (row | gap for gap in gaps)
-    people, notes = float(counts.attribute.people.sum()), tuple(counts.notes("the gaps"))
     return Cutoffs.of(
         rows,
         confidence=confidence,
         costs=error_costs,
-        rows=people,
+        rows=float(counts.attribute.people.sum()),
         options=roles.to_dict(),
-        notes=notes,
+        notes=tuple(notes),
         origin=origin,
     )
 
@@ -122,7 +135,12 @@ def _measured(
             favoured, own = estimates.value[0], limits[0]
             if counts.cells.roles.adverse:
                 favoured, own = 1 - favoured, own.complement()
+            best = benchmark(favoured, own, counts.attribute.people[counts.compared])
             least, most = own.ratios()
-            ratio = float(share(favoured.min(), favoured.max()))
-            impact = {"impact_ratio": ratio, "impact_low": least.min(), "impact_high": most.min()}
+            ratio = float(share(favoured.min(), favoured[best]))
+            impact = {
+                "impact_ratio": ratio,
+                "impact_low": least.min(),
+                "impact_high": most[:, best].min(),
+            }
     return impact, gaps

@@ -7,6 +7,7 @@ from typing import Any, Literal, overload
 import numpy as np
 import polars as pl
 
+from evenhand.counting.arrays import name_arrays
 from evenhand.counting.roles import Bins, Merges, split_options
 from evenhand.errors import InputError
 from evenhand.options import checks_option_names, number, several
@@ -67,7 +68,7 @@ class Frontier(Result):
 
 @overload
 def frontier(
-    data: Any,
+    data: Any = None,
     *,
     groups: str | Sequence[str] | None = None,
     label: str | None = None,
@@ -98,7 +99,7 @@ def frontier(
 ) -> Frontier: ...
 @overload
 def frontier(
-    data: Any,
+    data: Any = None,
     *,
     groups: str | Sequence[str] | None = None,
     label: str | None = None,
@@ -126,7 +127,7 @@ def frontier(
 ) -> Cutoffs: ...
 @checks_option_names
 def frontier(
-    data: Any,
+    data: Any = None,
     *,
     groups: str | Sequence[str] | None = None,
     label: str | None = None,
@@ -175,6 +176,7 @@ def frontier(
         [0.84, 0.85]
     """
     options, asked = split_options(frontier, locals())
+    data, options = name_arrays(data, options)
     if one_cutoff and not (criterion is None and tolerance is None and budget is None):
         raise InputError(
             "`one_cutoff` shows every criterion at every threshold. Leave out `criterion`, "

@@ -1,7 +1,7 @@
 """The Policy: a repaired decision rule, and what it does."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import polars as pl
@@ -9,6 +9,7 @@ import polars as pl
 from evenhand.applying.applier import Applier
 from evenhand.applying.decider import Decider
 from evenhand.io.paths import PathLike
+from evenhand.privacy import HEAD_COUNT, blanked, withheld_rows
 from evenhand.repairing.rule_result import RuleResult
 from evenhand.results import columns
 from evenhand.stats.arrays import Flags, Floats
@@ -59,12 +60,34 @@ class Policy(RuleResult):
     deterministic: bool
     already_met: bool
     groups: pl.DataFrame = columns(
-        group=str, people=float, status=str, left_to_chance=float, gained=float, lost=float
+        group=str,
+        people=float,
+        status=str,
+        withheld=bool,
+        left_to_chance=float,
+        gained=float,
+        lost=float,
     )
     rates: pl.DataFrame = columns(group=str, metric=str, **_STAGES)
     gaps: pl.DataFrame = columns(criterion=str, metric=str, **_STAGES, bound=float)
     overall: pl.DataFrame = columns(measure=str, **_STAGES)
     roc: pl.DataFrame = columns(group=str, fpr=float, tpr=float)
+
+    def for_saving(self) -> Self:
+        own = withheld_rows(self.groups)
+        if not len(few := self.groups.filter(own)):
+            return self
+        gaps = self.gaps
+        if "compared" in few["status"]:  # a gap is mostly its smallest group's rate
+            not_asked = ~pl.col("criterion").is_in(list(self.criteria))
+            gaps = blanked(gaps, not_asked, ["after"]).with_columns(before=pl.lit(None, pl.Float64))
+        return replace(
+            self,
+            groups=blanked(self.groups, own, HEAD_COUNT),
+            rates=blanked(self.rates, own),
+            gaps=gaps,
+            roc=self.roc.filter(~own),
+        )
 
     def probability(self, rows: Any) -> Floats:
         """Each row's chance of a positive decision.

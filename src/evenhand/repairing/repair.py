@@ -8,6 +8,7 @@ import numpy as np
 from evenhand.applying.curves import Steps
 from evenhand.applying.group_rule import GroupRule
 from evenhand.auditing.analyses.ranking import moved, roc_points
+from evenhand.counting.arrays import name_arrays
 from evenhand.counting.labels import NO_KEYS, YES_KEYS, positive_keys
 from evenhand.counting.roles import Bins, Merges, split_options
 from evenhand.groups.values import value_key
@@ -29,7 +30,7 @@ _DIGITS = 8  # of a probability; the programme is no more exact
 
 @checks_option_names
 def repair(
-    data: Any,
+    data: Any = None,
     *,
     groups: str | Sequence[str] | None = None,
     label: str | None = None,
@@ -98,6 +99,7 @@ def repair(
         True
     """
     options, asked = split_options(repair, locals())
+    data, options = name_arrays(data, options)
     parse_criteria(criterion, tolerance)  # a slip here should not wait for a long scan
     seed = whole_number("seed", seed, 0)
     counts = ScoreCounts.of(data, options, min_group)

@@ -1,10 +1,11 @@
 """What a policy and a calibrator share: a rule, saved beside the figures that describe it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from evenhand.applying.group_rule import GroupRule
+from evenhand.privacy import withholding_note
 from evenhand.results import Result
 
 
@@ -24,8 +25,13 @@ class RuleResult(Result):
     rows: float
     options: Mapping[str, Any]
 
-    def to_dict(self) -> dict[str, Any]:
-        document = super().to_dict()
+    def for_publishing(self) -> Self:
+        return replace(
+            self.for_saving(), notes=(*self.notes, *withholding_note(self.tables()["groups"]))
+        )
+
+    def document(self) -> dict[str, Any]:
+        document = super().document()
         rule: dict[str, Any] = document.pop("rule").to_dict()
         return self.header() | rule | document
 

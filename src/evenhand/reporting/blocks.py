@@ -5,7 +5,9 @@ Every string here is plain text. Renderers escape it; nothing is markup.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
+from evenhand.auditing.standard import VERDICT_WORDS
 from evenhand.reporting.charts.chart import Chart
 
 MOST_ROWS = 60  # groups or audits in one table
@@ -25,15 +27,32 @@ class Paragraph:
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[str]
+    title: str = ""
+
+
+class VerdictCell(str):
+    """A table's cell that a page shows as a badge, with any figure after it."""
+
+    verdict: str
+    figure: str
+
+    def __new__(cls, verdict: str, figure: str = "") -> Self:
+        cell = super().__new__(cls, f"{VERDICT_WORDS[verdict]} {figure}".strip())
+        cell.verdict, cell.figure = verdict, figure
+        return cell
 
 
 @dataclass(frozen=True)
 class Table:
-    """Formatted cells. The first `text_columns` are set left, and the rest are figures."""
+    """Formatted cells. The first `text_columns` are set left, and the rest are figures.
+
+    A figure's further lines are small print. A `compact` table closes up to what is above it.
+    """
 
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
     text_columns: int = 1
+    compact: bool = False
 
 
 Block = Heading | Paragraph | Bullets | Table
@@ -54,7 +73,7 @@ class Key:
 
 @dataclass(frozen=True)
 class Card:
-    verdict: str
+    verdict: str | None
     name: str
     meaning: str
     text: str

@@ -60,6 +60,9 @@ def python_call(origin: Origin) -> str:
 
 def _flags(name: str, options: Mapping[str, Any]) -> Iterator[list[str]]:
     value = options[name]
+    if name == "disclosure":
+        yield from (each for field in value for each in _flags(field, {field: str(value[field])}))
+        return
     if isinstance(value, bool) and name != "reference":
         yield [flag(name if value else f"no_{name}")]
         return

@@ -1,7 +1,7 @@
 """The methods, the terms and the next steps that several reports share."""
 
 from evenhand.criteria import RATES
-from evenhand.reporting.wording import GROUP_RULES_AND_THE_LAW, RATE_MEANINGS, SHORT, sentence
+from evenhand.reporting.wording import GROUP_RULES_AND_THE_LAW, SHORT, rate_meaning, sentence
 
 GAP_METHOD = (
     "A gap is the highest group's rate less the lowest's; a criterion's gap is the largest among "
@@ -37,15 +37,20 @@ RECOMMENDER_TERMS = [
 ]
 
 
-def rate_terms(metrics: list[str]) -> list[tuple[str, str]]:
-    return [
-        (
-            RATES[metric].words.capitalize() + f" ({SHORT[metric]})" * SHORT[metric].isupper(),
-            sentence(meaning),
+def rate_terms(
+    metrics: list[str], decided: str = "given a positive decision"
+) -> list[tuple[str, str]]:
+    def term(metric: str) -> str:
+        words = RATES[metric].words.capitalize()
+        return f"{words} ({SHORT[metric]})" if SHORT[metric].isupper() else words
+
+    terms = []
+    for metric in filter(metrics.__contains__, RATES):
+        meaning = (
+            rate_meaning("tpr", decided, True) if metric == "fnr" else rate_meaning(metric, decided)
         )
-        for metric, meaning in RATE_MEANINGS.items()
-        if metric in metrics
-    ]
+        terms.append((term(metric), sentence(meaning)))
+    return terms
 
 
 Step = tuple[str, str]

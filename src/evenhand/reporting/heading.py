@@ -5,12 +5,10 @@ from datetime import date
 from typing import Any
 
 from evenhand import __version__
+from evenhand.formatting import people
 from evenhand.messages import spoken
 from evenhand.reporting.blocks import Facts
-from evenhand.reporting.numbers import people
 from evenhand.results import Result
-
-_MEDIAN = "the median"
 
 
 def byline() -> str:
@@ -22,29 +20,34 @@ def facts(result: Result, first: Result) -> Facts:
     # A set's audits differ in their options, and only its origin has them all.
     options = {**getattr(first, "options", {}), **origin.options}
     rows = getattr(result, "rows", None)
-    if getattr(first, "median", None) is not None:
-        options["threshold"] = _MEDIAN
+    clusters = getattr(result, "clusters", None)
+    if "model" in getattr(result, "by", ()):  # each has its own count
+        rows = None
     items = [
         ("Data", spoken((path.name for path in origin.files), 3)),
-        ("People", rows and people(rows)),
-        *_roles(options),
+        ("Rows" if options.get("cluster") else "People", rows and people(rows)),
+        ("People", clusters and people(clusters)),
+        *roles_in_words(options),
     ]
     return Facts([(name, value) for name, value in items if value])
 
 
-def _roles(options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def roles_in_words(options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     def named(option: str) -> str:
         value = options.get(option) or []
         return spoken(map(_written, value if isinstance(value, list | tuple) else [value]))
 
     def is_one_of(option: str) -> str:
-        return "" if options.get("multiclass") else f" is {named(option) or 'yes (1 or true)'}"
+        return (
+            ""
+            if options.get("multiclass")
+            else f" is {' or '.join(options.get(option) or ['yes'])}"
+        )
 
     yield "Groups", named("groups")
-    harm = ", which harms the person" * bool(options.get("adverse"))
+    harm = ", which harms the person" if options.get("adverse") else ""
     if options.get("threshold"):
-        side = "at or " * (options["threshold"] != _MEDIAN)
-        side += "below" if options.get("reverse") else "above"
+        side = "at or below" if options.get("reverse") else "at or above"
         yield "Positive decision", f"{named('score')} {side} {named('threshold')}{harm}"
     elif options.get("decision") and not options.get("multiclass"):
         yield "Positive decision", f"{named('decision')}{is_one_of('selected')}{harm}"

@@ -1,12 +1,10 @@
 """What a result was made from: fingerprints of its input, and how to make it again."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-import polars as pl
 import polars.selectors as cs
 
 from evenhand import __version__
@@ -36,25 +34,12 @@ def file_digest(path: Path, when_read: tuple[int, int]) -> str | None:
 
 def fingerprint(result: Result) -> str:
     """The SHA-256 of a result's counts and figures, to six decimals."""
-    alike = defaultdict(list)
-    for name, table in _tables("", result):
-        alike[name].append(table)
     digest = hashlib.sha256()
-    alike.pop("roc", None)  # long, and summed up by the other tables
-    for tables in alike.values():
-        repeatable = pl.concat(tables).drop(cs.nested(), "seconds", strict=False)
-        rounded = repeatable.with_columns(cs.float().round(6) + 0.0)
-        digest.update(rounded.write_csv().encode())
+    for name, table in result.for_publishing().tables().items():
+        if not name.endswith("roc"):  # long, and summed up by the other tables
+            repeatable = table.drop(cs.nested(), "seconds", strict=False)
+            digest.update(repeatable.with_columns(cs.float().round(6) + 0.0).write_csv().encode())
     return digest.hexdigest()
-
-
-def _tables(name: str, value: object) -> Iterator[tuple[str, pl.DataFrame]]:
-    """The tables of a result, and of the results within it, under their fields' names."""
-    if isinstance(value, pl.DataFrame):
-        yield from [(name, value)] if len(value) else []
-    elif isinstance(value, Result | Mapping):
-        for inner in (vars(value) if isinstance(value, Result) else value).items():
-            yield from _tables(*inner)
 
 
 def _input(result: Result, origin: Origin) -> Iterator[Part]:

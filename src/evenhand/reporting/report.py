@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 from markupsafe import Markup
 
-from evenhand.errors import InputError
 from evenhand.io.destinations import check_destination, write_text
 from evenhand.io.paths import PathLike
 from evenhand.reporting.blocks import (
@@ -21,7 +20,7 @@ from evenhand.reporting.blocks import (
 from evenhand.reporting.heading import byline, facts
 from evenhand.reporting.provenance import provenance
 from evenhand.reporting.render.html import rendered, templates
-from evenhand.reporting.view import notes_of, page_of, view_of
+from evenhand.reporting.view import as_shown, check_is_result, notes_of, page_of, view_of
 from evenhand.results import Result
 
 # With the styles, the method and the fingerprints, these keep any report under 1.5 MB.
@@ -32,13 +31,16 @@ _CUT_SHORT = (
 )
 
 
-def write_report(result: Result, path: PathLike, *, title: str | None = None) -> None:
+def write_report(
+    result: Result, path: PathLike, *, title: str | None = None, show_small: bool = False
+) -> None:
     """Write a result as one HTML file that needs no script or network, to read, print and sign.
 
     Args:
         result: an audit, policy, calibrator, frontier, comparison or recommender's result.
         path: the file to write. It is written whole or not at all, and never over an input.
         title: a heading in place of the usual one.
+        show_small: give the figures of groups of fewer than 5 people, and not only their number.
 
     Examples:
         >>> import evenhand as eh
@@ -46,20 +48,19 @@ def write_report(result: Result, path: PathLike, *, title: str | None = None) ->
         >>> columns = {"groups": "sex", "count": "applied", "selected_count": "hired"}
         >>> eh.write_report(eh.audit(hiring, **columns), "hiring.html")
     """
-    if not isinstance(result, Result):
-        raise InputError(
-            f"A report needs a result, such as that of `audit`, and got a {type(result).__name__}."
-        )
+    check_is_result(result)
+    whole, result = result, as_shown(result, show_small)
     origin, view = result.origin, view_of(result)
     check_destination(path, origin.files)
 
     with ThreadPoolExecutor(1) as pool:
         # A large file is hashed while the charts are drawn.
-        source = pool.submit(provenance, result, origin)
+        source = pool.submit(provenance, whole, origin)
         html = templates().get_template("report.html").render(
             title=title or view.title,
             byline=byline(),
-            facts=rendered([facts(result, view.subject(result))]),
+            for_public=view.for_public,
+            facts=[] if view.for_public else rendered([facts(result, view.subject(result))]),
             body=list(_bounded(page_of(result), _BODY_BYTES)),
             method=rendered(_method(result)),
             notes=_bounded(_notes(result), _NOTES_BYTES),

@@ -1,11 +1,14 @@
 """A view: everything that shows one kind of result, in a terminal, a notebook or a report."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+import polars as pl
+
+from evenhand.errors import InputError
 from evenhand.reporting.blocks import (
     MOST_ROWS,
     Answer,
@@ -34,7 +37,8 @@ class View(Generic[Shown]):
     """Each function takes the result. The summary leads with the answer, and leaves out the notes.
 
     Unless a `page` is given, a report is the summary, with the next steps and the charts after its
-    opening paragraphs. `subject` is the result whose options a report's heading shows.
+    opening paragraphs. `subject` is the result whose options a report's heading shows. `full` is a
+    longer summary. A report that is `for_public` is its page and its method, with nothing to sign.
     """
 
     title: str
@@ -46,10 +50,14 @@ class View(Generic[Shown]):
     notes: Callable[[Shown], Iterable[str]] = lambda result: result.notes
     subject: Callable[[Shown], Result] = lambda result: result
     page: Callable[[Shown], Iterable[Part]] | None = None
+    full: Callable[[Shown], Iterable[Block]] | None = None
+    brief_notes: Callable[[Shown], Iterable[str]] | None = None
+    tables: Callable[[Shown], Mapping[str, pl.DataFrame]] = lambda result: result.tables()
+    for_public: bool = False
 
 
 def view_of(result: Result) -> View[Any]:
-    view: View[Any] = import_module(f"evenhand.reporting.views.{result.kind}").VIEW
+    view: View[Any] = import_module(f"evenhand.reporting.views.{result.view_name}").VIEW
     return view
 
 
@@ -57,10 +65,20 @@ def notes_of(result: Result) -> list[str]:
     return [*result.origin.notes, *view_of(result).notes(result)]
 
 
-def summarise(result: Result) -> list[Block]:
+def as_shown(result: Shown, show_small: bool) -> Shown:
+    return result if show_small else result.for_publishing()
+
+
+def summarise(result: Result, *, full: bool = False, show_small: bool = False) -> list[Block]:
     """Describe any result, leading with the answer and ending with the notes."""
-    blocks, notes = list(view_of(result).summary(result)), notes_of(result)
-    return [*blocks, Heading("Notes"), Bullets(notes[:MOST_ROWS])] if notes else blocks
+    view, result = view_of(result), as_shown(result, show_small)
+    blocks, notes = (
+        list((view.full if full and view.full else view.summary)(result)),
+        notes_of(result),
+    )
+    if view.brief_notes and not full:
+        notes = [*result.origin.notes, *view.brief_notes(result)]
+    return [*blocks, Bullets(notes[:MOST_ROWS], "Notes")] if notes else blocks
 
 
 def page_of(result: Result) -> Iterator[Part]:
@@ -80,8 +98,8 @@ def page_of(result: Result) -> Iterator[Part]:
         yield from rest if isinstance(rest[0], Heading) else [Heading("The figures"), *rest]
 
 
-def summary_text(result: Result) -> str:
-    return blocks_text(summarise(result))
+def summary_text(result: Result, *, full: bool, show_small: bool) -> str:
+    return blocks_text(summarise(result, full=full, show_small=show_small))
 
 
 def summary_html(result: Result) -> str:
@@ -92,5 +110,13 @@ def summary_html(result: Result) -> str:
     return templates().get_template("notebook.html").render(body=body)
 
 
-def altair_charts(result: Result) -> "dict[str, alt.TopLevelMixin]":
-    return {chart.name: chart.to_altair() for chart in view_of(result).charts(result)}
+def altair_charts(result: Result, *, show_small: bool) -> "dict[str, alt.TopLevelMixin]":
+    charts = view_of(result).charts(as_shown(result, show_small))
+    return {chart.name: chart.to_altair() for chart in charts}
+
+
+def check_is_result(result: object) -> None:
+    if not isinstance(result, Result):
+        raise InputError(
+            f"This needs a result, such as that of `audit`, and got a {type(result).__name__}."
+        )

@@ -27,10 +27,6 @@ def words(name: str) -> str:
     return name.replace("_", " ")
 
 
-def level(confidence: float) -> str:
-    return f"{confidence * 100:.4g}%"
-
-
 def largest_groups(groups: pl.DataFrame, most: int | None = MOST_GROUPS_SHOWN) -> list[str]:
     """The names of the largest groups, in the table's own order."""
     kept = groups.with_row_index().sort("people", descending=True, maintain_order=True)
@@ -44,15 +40,21 @@ def with_rest_noted(table: Table, shown: int, total: int, what: str = "groups") 
     return [table, Paragraph(f"{total - shown:,} more {what} are in the result's tables and JSON.")]
 
 
-RATE_MEANINGS = {
-    "selection_rate": "the share of people given a positive decision",
-    "tpr": "among people whose outcome was positive, the share given a positive decision",
-    "fpr": "among people whose outcome was negative, the share given a positive decision",
-    "ppv": "among people given a positive decision, the share whose outcome was positive",
-    "npv": "among people given a negative decision, the share whose outcome was negative",
-    "base_rate": "the share of people whose outcome was positive",
-    "accuracy": "the share of decisions that matched the outcome",
-}
+def rate_meaning(
+    metric: str, decided: str = "given a positive decision", turned: bool = False
+) -> str:
+    """What a rate, or one less it, is a share of."""
+    given = f"not {decided}" if turned else decided
+    yes, no = ("negative", "positive") if turned else ("positive", "negative")
+    return {
+        "selection_rate": f"the share of people {given}",
+        "tpr": f"among people whose outcome was positive, the share {given}",
+        "fpr": f"among people whose outcome was negative, the share {given}",
+        "ppv": f"among people {decided}, the share whose outcome was {yes}",
+        "npv": f"among people not {decided}, the share whose outcome was {no}",
+        "base_rate": f"the share of people whose outcome was {yes}",
+        "accuracy": f"the share of decisions that {'missed' if turned else 'matched'} the outcome",
+    }[metric]
 
 
 def sentence(words: str) -> str:
@@ -61,14 +63,6 @@ def sentence(words: str) -> str:
 
 def among_shown(shown: int, total: int) -> str:
     return "" if shown >= total else f"{shown} of the {total:,} groups are drawn."
-
-
-OUTCOMES = {
-    "exceeds": "not met",
-    "within": "met",
-    "undecided": "undecided",
-    "undefined": "undefined",
-}
 
 
 ROC_KEY = (

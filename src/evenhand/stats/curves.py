@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.stats.arrays import Floats, Ints, totals
+from evenhand.stats.arrays import Floats, Ints, share, totals
 
 _NEWTON_STEPS = 100
 
@@ -75,6 +75,18 @@ def fit_logistic(
         if np.abs(step).max() < 1e-6:
             break
     return fit[1] / scale, fit[0] - fit[1] * centre / scale
+
+
+def refine_slopes(
+    x: Floats, positive: Floats, total: Floats, group: Ints, slope: Floats, intercept: Floats
+) -> tuple[Floats, Floats]:
+    """One Newton step from a close fit: each group's slope, and its variance at these weights."""
+    fitted = logistic(intercept[group] + slope[group] * x)
+    miss, weight = positive - total * fitted, total * fitted * (1 - fitted)
+    terms = (miss, miss * x, weight, weight * x, weight * x * x)
+    pull, twist, flat, cross, steep = (totals(group, each, len(slope)) for each in terms)
+    determinant = np.where(flat * steep > cross**2 * (1 + 1e-9), flat * steep - cross**2, 0)
+    return slope + share(flat * twist - cross * pull, determinant), share(flat, determinant)
 
 
 def fit_isotonic(positive: Floats, total: Floats) -> tuple[Ints, Floats]:

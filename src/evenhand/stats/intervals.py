@@ -5,6 +5,7 @@ Rates get Wilson intervals. Comparisons combine the two groups' continuity-corre
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from statistics import NormalDist
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evenhand.stats.arrays import Floats, Ints, share, totals
+from evenhand.stats.arrays import Flags, Floats, Ints, share, totals
 
 
 @cache
@@ -59,6 +60,15 @@ class Limits:
     def around(cls, value: Floats, low: Floats, high: Floats) -> "Limits":
         return cls(value, value, value - low, high - value)
 
+    @classmethod
+    def of_rates(
+        cls, rate: Floats, size: Floats, z: float | Floats, slack: Floats | float = 0
+    ) -> "Limits":
+        """Corrected Wilson limits, for rates that missing outcomes could move by `slack`."""
+        ends = np.array([rate - slack, rate + slack]).clip(0, 1)
+        low, high = wilson(ends, size, z, corrected=True)
+        return cls(ends[0], ends[1], ends[0] - low[0], high[1] - ends[1])
+
     def __getitem__(self, groups: Any) -> "Limits":
         return Limits(self.bottom[groups], self.top[groups], self.down[groups], self.up[groups])
 
@@ -71,6 +81,23 @@ class Limits:
         low = self.bottom[..., None] - self.top[..., None, :]
         low -= np.hypot(self.down[..., None], self.up[..., None, :])
         return low, -low.swapaxes(-1, -2)
+
+    def where(self, complement: Flags) -> "Limits":
+        """The limits of each rate, or of one less it where that is marked."""
+        pairs = zip(vars(self.complement()).values(), vars(self).values(), strict=True)
+        return Limits(*(np.where(complement, *pair) for pair in pairs))
+
+    def less(self, other: "Limits") -> tuple[Floats, Floats]:
+        """The limits of each estimate less the other's."""
+        return (
+            self.bottom - other.top - np.hypot(self.down, other.up),
+            self.top - other.bottom + np.hypot(self.up, other.down),
+        )
+
+    def over(self, other: "Limits") -> tuple[Floats, Floats]:
+        """The limits of each estimate over the other's."""
+        inverse = _least_ratio(other.bottom, other.down, self.top, self.up)
+        return _least_ratio(self.bottom, self.down, other.top, other.up), share(1, inverse, np.inf)
 
     def ratios(self) -> tuple[Floats, Floats]:
         """The limits of each group's rate (rows) over each group's (columns)."""
@@ -129,6 +156,27 @@ def fisher_exact(count: int, total: int, other_count: int, other_total: int) -> 
     logs = np.concatenate([[0.0], np.cumsum(steps)])
     chances = np.exp(logs - logs.max())
     return float(chances[logs <= logs[count - first] + 1e-7].sum() / chances.sum())
+
+
+def fisher_of_rates(rates: Sequence[float], sizes: Sequence[float]) -> float:
+    """Fisher's test of two rates, among effective numbers of people."""
+    counts = [
+        (round(rate * size), max(round(size), 1)) for rate, size in zip(rates, sizes, strict=True)
+    ]
+    return fisher_exact(*counts[0], *counts[1])
+
+
+def normal_p(z: float) -> float:
+    """The two-sided p-value of a standard normal statistic."""
+    return math.erfc(abs(z) / math.sqrt(2))
+
+
+def chi_square_p(statistic: float, freedom: int) -> float:
+    """The upper tail of χ², by its finite series: SciPy takes longer to import than an audit."""
+    half, odd = max(statistic / 2, 1e-300), freedom % 2
+    powers = np.arange(freedom // 2) + odd / 2
+    logs = powers * math.log(half) - half - np.array([math.lgamma(each + 1) for each in powers])
+    return min(float(np.exp(logs).sum()) + odd * math.erfc(math.sqrt(half)), 1.0)
 
 
 def effective_sizes(weights: Floats, index: Ints, count: int, persons: Ints | None) -> Floats:

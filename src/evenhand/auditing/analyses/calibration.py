@@ -1,4 +1,4 @@
-"""Sufficiency and calibration of a score."""
+"""Calibration of a score: whether each group's outcome rate is what its scores predict."""
 
 import math
 from dataclasses import replace
@@ -6,134 +6,128 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.auditing.analyses.analysis import analysis
-from evenhand.auditing.gaps import Gap, lacks, signed_limits
+from evenhand.auditing.analyses.score_outcomes import ScoreOutcomes, judge_distances
+from evenhand.auditing.analyses.sufficiency import sufficiency_tables
+from evenhand.auditing.finding import Finding, best_place, compared
+from evenhand.auditing.pairs import RARER, Pairs
 from evenhand.auditing.scope import Scope
-from evenhand.auditing.verdicts import JUDGED, judged, verdict_row
-from evenhand.counting.labels import NO, YES
-from evenhand.counting.score_strata import ScoreStrata
-from evenhand.criteria import CRITERIA
-from evenhand.messages import listing
+from evenhand.auditing.standard import EXCEEDS, UNDECIDED, WITHIN, verdict_names
+from evenhand.auditing.verdicts import JUDGED
+from evenhand.counting.labels import MISSING, NO, YES
 from evenhand.results import Row, Tables
-from evenhand.stats.arrays import Flags, Floats, share
-from evenhand.stats.intervals import critical, wilson
-from evenhand.stats.outcome_gaps import OutcomeCurves
+from evenhand.stats.arrays import share
+from evenhand.stats.curves import fit_logistic, log_odds, refine_slopes
+from evenhand.stats.intervals import Limits, critical, normal_p, wilson
+from evenhand.stats.outcome_gaps import LEAST_STRETCH, distance_ratio
 
-_METRIC, _WORDS = "outcome_rate", "outcome rate at the same score"
+_METRIC = "outcome_rate"
+_CLIP = 1e-6  # a score of 0 or 1 has no log-odds
+_LEAST_FOR_A_SLOPE = 5  # of each outcome
 
 
 @analysis(
     "calibration",
     "calibration_error",
+    "calibration_fit",
     "score_sufficiency",
     *JUDGED,
     when=lambda cells: cells.roles.score and cells.roles.has_outcomes,
 )
 def score_calibration(scope: Scope) -> Tables:
-    calibration = Calibration(scope, scope.score_strata)
-    gaps = [calibration.gap()]
-    tables = calibration.tables() | {"score_sufficiency": [verdict_row(scope, gaps)]}
-    if scope.cells.decision is None:
-        tables |= judged(scope, {CRITERIA["sufficiency"]: gaps})
+    outcomes = ScoreOutcomes(scope, scope.score_strata)
+    tables = sufficiency_tables(outcomes) | {"calibration": outcomes.curve_rows()}
+    if has_probabilities(scope):
+        tables["calibration_error"], findings = _judged(outcomes)
+        tables["findings"] += findings
+        tables["calibration_fit"] = fit_rows(scope)
     return tables
 
 
-class Calibration:
-    """Each group's outcome rate against the score.
+def has_probabilities(scope: Scope) -> bool:
+    return not scope.cells.roles.reverse and scope.levels.are_probabilities
 
-    `seen` counts the known outcomes alone; `bounded` lets missing ones fall either way.
-    """
 
-    def __init__(self, scope: Scope, strata: ScoreStrata, score: Floats | None = None) -> None:
-        self.scope = scope
-        self.sizes = scope.confusion.least_sizes([NO, YES])
-        self.seen = self.bounded = strata.curves(self.sizes, unseen=False, score=score)
-        if scope.confusion.unlabelled.any():
-            self.bounded = strata.curves(self.sizes, unseen=True, score=score)
+def fit_rows(scope: Scope) -> list[Row]:
+    """Observed over expected outcomes, and the slope of their log-odds on the score's."""
+    levels, strata, z = scope.levels, scope.score_strata, critical(scope.standard.confidence)
+    sizes = scope.confusion.least_sizes([NO, YES])
+    weight = (
+        levels.weight[:MISSING]
+        * share(sizes, levels.whole[:MISSING].sum(axis=0), 0.0)[levels.group]
+    )
+    positive, total, x = (
+        weight[YES],
+        weight.sum(axis=0),
+        log_odds(levels.score, _CLIP)[levels.level],
+    )
+    seen, people, expected, odds = (
+        strata.summed(each)
+        for each in (positive, total, total * levels.score[levels.level], total * x)
+    )
+    rate, mean_score = (share(each.sum(axis=1), sizes) for each in (seen, expected))
+    observed = share(np.array([rate, *wilson(rate, sizes, z)]), mean_score)
 
-    def tables(self) -> Tables:
-        scope, curves = self.scope, self.curve_rows()
-        if scope.cells.roles.reverse or not scope.levels.are_probabilities:
-            return {"calibration": curves}
-        z = critical(scope.standard.confidence, len(scope.compared))
-        _, low, high = self.bounded.miscalibration(z)
-        errors = scope.rows(
-            group=scope.attribute.names,
-            value=self.seen.miscalibration(z)[0],
-            low=low,
-            high=high,
-            verdict=list(map(scope.standard.judge, low, high)),
-        )
-        return {"calibration": curves, "calibration_error": errors}
+    # The fit is made on strata, and finished on the scores themselves.
+    fitted = np.minimum(seen.sum(axis=1), (people - seen).sum(axis=1)) >= _LEAST_FOR_A_SLOPE
+    slope, margin = np.full((2, levels.groups), np.nan)
+    if (used := (people > 0) & fitted[:, None]).any():
+        counts = odds[used] / people[used], seen[used], people[used]
+        rough = fit_logistic(*counts, np.nonzero(used)[0], levels.groups)
+        slope, variance = refine_slopes(x, positive, total, levels.group, *rough)
+        margin = z * np.sqrt(np.where(fitted & (variance < 1e4), variance, np.nan))
+    slopes = slope + np.outer([0, -1, 1], margin)
+    value, low, high = np.stack([observed, slopes], axis=-1)
+    metrics = np.array(["observed_expected", "calibration_slope"])
+    return scope.rows_by_group(metric=metrics, value=value, low=low, high=high)
 
-    def curve_rows(self) -> list[Row]:
-        """One row for each bin that a group has known outcomes in."""
-        scope, seen = self.scope, self.seen
-        size = seen.binned(seen.total)
-        value = share(seen.binned(seen.positive), size)
-        low, high = wilson(np.nan_to_num(value), size, critical(scope.standard.confidence))
-        score = scope.levels.blurred(share(seen.binned(seen.score * seen.total), size))
-        known = scope.attribute.people - scope.confusion.unlabelled
-        rows = scope.rows_by_group(
-            bin=np.arange(len(seen.bins)),
-            score=scope.cells.roles.direction * score,
-            total=(size * share(known, self.sizes, 0.0)[:, None]).round(6),
-            value=value,
-            low=low,
-            high=high,
-        )
-        return [row for row in rows if not math.isnan(row["value"])]
 
-    def gap(self) -> Gap:
-        """The largest mean distance between two groups' curves, over the scores that they share."""
-        scope, sizes = self.scope, self.sizes[self.scope.compared]
-        against = np.full((4, len(sizes)), np.nan)
-        undefined = lacks(scope, sizes == 0, "known outcomes", _WORDS)
-        if (sizes > 0).sum() < 2:
-            return Gap.unmeasured(_METRIC, _WORDS, against, undefined)
-        gaps = self._pair_gaps(self.seen, scope.z())
-        unsettled = None
-        if self.bounded is not self.seen:
-            gaps[1:] = self._pair_gaps(self.bounded, scope.z())[1:]
-            shares = scope.confusion.unlabelled / scope.attribute.people
-            unsettled = 0.0, float(np.sort(shares[scope.compared])[-2:].mean())
-        # Small groups can interleave without meeting in a stratum: that is merely unknown.
-        gaps[:, np.isnan(gaps[0])] = [[0], [0], [1]]
-        gaps[:, self._disjoint() | (np.outer(sizes, sizes) == 0)] = np.nan
-        against[:3] = signed_limits(*gaps[:, :, scope.reference])
-        if len(apart := np.argwhere(np.isnan(gaps[0]))) and not undefined:
-            first, second = (listing([scope.names[place]]) for place in apart[0])
-            undefined = f"{first} and {second} share no scores, so sufficiency is undefined."
-        gaps[:, np.eye(len(sizes), dtype=bool)] = np.nan
-        if np.isnan(gaps[0]).all():
-            return Gap.unmeasured(_METRIC, _WORDS, against, undefined)
-        highest, lowest = divmod(int(np.nanargmax(gaps[0])), len(sizes))
-        value, low, high = np.nanmax(gaps, axis=(1, 2)).tolist()
-        high = math.nan if undefined else high
-        limiting = int(sizes.argmin())
-        return Gap(
-            _METRIC,
-            _WORDS,
-            value,
-            low,
-            high,
-            highest,
-            lowest,
-            limiting,
-            against,
-            undefined,
-            unsettled,
-        )
+def _judged(outcomes: ScoreOutcomes) -> tuple[list[Row], list[Row]]:
+    """Each group's distance from its scores, with a verdict; and a finding about the worst."""
+    scope, curves = outcomes.scope, outcomes.bounded
+    standard, groups = scope.standard, len(scope.compared)
+    z = critical(standard.confidence, groups)
+    distances = curves.from_diagonal().distance(z)
+    distances[0] = outcomes.seen.from_diagonal().distance(z)[0]
 
-    def _pair_gaps(self, curves: OutcomeCurves, z: float) -> Floats:
-        names = ("positive", "unseen", "total", "score")
-        chosen = {name: getattr(curves, name)[self.scope.compared] for name in names}
-        return replace(curves, **chosen).pair_gaps(z)
+    seen, expected = curves.stretches_from_diagonal()
+    z = critical(standard.confidence, groups * expected.shape[1])
+    limits = (
+        Limits.of_rates(seen.value, seen.size, z, seen.slack),
+        Limits.around(expected, expected, expected),
+    )
+    stretches = Pairs(standard, (seen.value, expected), limits)
+    objections = np.where(curves.held >= LEAST_STRETCH, stretches.objection, WITHIN)
+    by_difference, by_ratio = judge_distances(standard, distances)
+    # Noise inflates a distance, so to pass on the ratio a group needs only its own interval.
+    alone = judge_distances(
+        standard, curves.from_diagonal().distance(critical(standard.confidence))
+    )
+    by_ratio[alone[1] == WITHIN] = WITHIN
+    verdicts = np.min([by_difference, by_ratio, objections.min(axis=1)], axis=0)
+    rows = scope.rows(
+        group=scope.attribute.names,
+        value=distances[0],
+        low=distances[1],
+        high=distances[2],
+        ratio=distance_ratio(distances[0], distances[3]),
+        verdict=verdict_names(verdicts),
+    )
 
-    def _disjoint(self) -> Flags:
-        """Pairs whose scores do not overlap at all, even if one stratum holds both."""
-        levels, compared = self.scope.levels, self.scope.compared
-        first, last = (
-            levels.level[levels.bounds[compared]],
-            levels.level[levels.bounds[compared + 1] - 1],
-        )
-        return np.asarray((first[:, None] > last) | (last[:, None] < first))
+    verdict = int(verdicts[scope.compared].min())
+    nameable = scope.attribute.compared & ~scope.attribute.few
+    allowed = nameable[:, None] & (objections == verdict) & (verdict != WITHIN)
+    if not allowed.any() and verdict in (UNDECIDED, WITHIN):
+        allowed[:, 0] = nameable & (verdicts == verdict)
+    if not (place := best_place(stretches.evidence, allowed)):
+        return rows, []
+    name = scope.attribute.names[place[0]]
+    finding = Finding(
+        kind="calibration", criterion="calibration", metric=_METRIC, group=name, verdict=verdict
+    )
+    if curves is outcomes.seen:
+        error = math.sqrt(share(expected[place] * (1 - expected[place]), seen.size[place], 0.0))
+        p = normal_p(float(share(stretches.difference[place], error, 0.0)))
+        finding = replace(finding, p_value=min(p * (expected.shape[1] if place[1] else 1), 1.0))
+    finding = outcomes.in_stretch(finding, curves.stretches[:, place[1]])
+    finding = compared(finding, standard, *stretches.at(place), RARER)
+    return rows, [scope.finding_row(finding, leads=verdict == EXCEEDS)]

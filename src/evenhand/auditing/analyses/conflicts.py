@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from evenhand.auditing.finding import Finding
 from evenhand.auditing.gaps import Gap
 from evenhand.auditing.scope import Scope
 from evenhand.counting.labels import NO, YES
-from evenhand.results import Row
+from evenhand.results import Row, Tables
 from evenhand.stats import conflicts
 from evenhand.stats.arrays import Floats, share
 from evenhand.stats.intervals import critical
@@ -17,12 +18,26 @@ _INFORMATIVE = f"{_DIFFER}, and the model says something about the outcome"
 _IMPERFECT = f"{_DIFFER}, and the model is neither always right nor always wrong"
 
 
-def conflict_rows(scope: Scope, base_rates: Floats, gap: Gap) -> list[Row]:
-    """`gap` is the gap in these base rates."""
+def conflict_tables(scope: Scope, gap: Gap) -> Tables:
+    """`gap` is the gap in base rates. Conflicts are worked out for its surest pair of groups."""
+    finding = gap.finding
+    if gap.between and finding.group and finding.reference:
+        finding = gap.between(finding.group, finding.reference)
+        found = [scope.finding_row(finding, leads=False)]
+        return {
+            "base_rate_gaps": [gap.row(scope)],
+            "findings": found,
+            "conflicts": _rows(scope, finding),
+        }
+    return {"base_rate_gaps": [gap.row(scope)], "findings": []}
+
+
+def _rows(scope: Scope, finding: Finding) -> list[Row]:
     fpr, tpr = _pooled_rates(scope).tolist()
-    if math.isnan(gap.value + fpr + tpr):
+    if math.isnan(fpr + tpr):
         return []
-    base_rates, differ = base_rates[~np.isnan(base_rates)], gap.low > 0
+    base_rates, differ = np.array([finding.value, finding.reference_value]), finding.differs
+    base_rates = 1 - base_rates if finding.complement else base_rates
     sizes = (scope.confusion.least_sizes([each]).sum() for each in (NO, YES))
     noise = sum(
         (r * n + 1) * ((1 - r) * n + 1) / (n + 2) ** 3
@@ -33,6 +48,8 @@ def conflict_rows(scope: Scope, base_rates: Floats, gap: Gap) -> list[Row]:
     forced = conflicts.under_separation(base_rates, tpr, fpr)
     spread = {name: float(np.ptp(values)) for name, values in forced.items()}
     return scope.rows(
+        group=finding.group,
+        reference=finding.reference,
         met=["separation", "separation", "independence", "independence"],
         broken=["independence", "sufficiency", "separation", "sufficiency"],
         premise=[_INFORMATIVE, _IMPERFECT, _INFORMATIVE, _DIFFER],

@@ -1,102 +1,262 @@
-"""Independence and separation for a score: the largest gap over all thresholds."""
+"""Independence and separation for a score: the largest gap over cut-offs, and ratios at some."""
 
 import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from evenhand.auditing.analyses.analysis import analysis
-from evenhand.auditing.gaps import Gap, lacks, signed_limits
+from evenhand.auditing.finding import Finding, best_place, compared, priorities
+from evenhand.auditing.gaps import Gap, Shortage, lacks, no_comparison, signed_limits
+from evenhand.auditing.pairs import Pairs
 from evenhand.auditing.scope import Scope
+from evenhand.auditing.standard import EXCEEDS, UNDECIDED, UNDEFINED, WITHIN
 from evenhand.auditing.verdicts import JUDGED, judged
 from evenhand.counting.labels import MISSING
 from evenhand.criteria import Rate, criteria_measurable
 from evenhand.results import Tables
-from evenhand.stats.arrays import Floats
-from evenhand.stats.intervals import pair_count, pair_factors
+from evenhand.stats.arrays import Floats, Ints, share
+from evenhand.stats.intervals import Limits, fisher_of_rates, pair_count, pair_factors
 
 _MOST_POINTS = 2_000_000  # groups × thresholds; past it thresholds are thinned, and limits widened
+
+# Ratios are taken at the cut-offs that select these shares. Tails are too thin to be shown alike.
+_BULK = (0.1, 0.2, 0.5, 0.8, 0.9)
+_TAILS = (0.01, 0.02, 0.05, 0.95, 0.98, 0.99)
 
 
 @analysis(*JUDGED, when=lambda cells: cells.decision is None)
 def gaps_over_thresholds(scope: Scope) -> Tables:
-    levels = scope.levels
-    thresholds = levels.quantiles(_MOST_POINTS // len(scope.compared))
-    above = levels.at_or_above(scope.compared[:, None], np.append(thresholds, len(levels.low)))
-    thinned = len(thresholds) < len(levels.low)
     criteria = [c for c in criteria_measurable(scope.cells.roles.has_outcomes) if c.is_linear]
-    curves = {rate: _Curves(scope, rate, above, thinned) for c in criteria for rate in c.rates}
-    gaps = {each: [curves[rate].gap(len(each.rates)) for rate in each.rates] for each in criteria}
+    curves = rate_curves(scope, {rate for each in criteria for rate in each.rates})
+    gaps = {
+        each.name: [curves[rate].gap(len(each.rates)) for rate in each.rates] for each in criteria
+    }
     return judged(scope, gaps)
 
 
-class _Curves:
-    """One rate at every threshold, for each group that it is defined for."""
+def rate_curves(scope: Scope, rates: Iterable[Rate]) -> dict[Rate, "RateCurves"]:
+    levels = scope.levels
+    thresholds = levels.quantiles(_MOST_POINTS // len(scope.compared))
+    above = levels.at_or_above(scope.compared[:, None], np.append(thresholds, len(levels.low)))
+    return {rate: RateCurves(scope, rate, thresholds, above) for rate in rates}
 
-    def __init__(self, scope: Scope, rate: Rate, above: Floats, thinned: bool) -> None:
-        self.scope, self.rate = scope, rate
+
+class RateCurves:
+    """One rate at every threshold, for each compared group. `places` are those that have it."""
+
+    def __init__(self, scope: Scope, rate: Rate, thresholds: Ints, above: Floats) -> None:
+        self.scope, self.rate, self.thresholds = scope, rate, thresholds
         outcomes = list(rate.outcomes) if rate.needs_outcomes else [0, 1, MISSING]
-        counted = above[outcomes].sum(axis=0)
-        self.defined = counted[:, 0] > 0
-        self.sizes = scope.confusion.least_sizes(outcomes)[scope.compared][self.defined]
-        counted, unseen = counted[self.defined], above[MISSING, self.defined]
+        counted, unseen = above[outcomes].sum(axis=0), above[MISSING]
         whole = counted[:, :1]
-        self.value = self.bottom = self.top = counted / whole
+        self.defined, self.places = whole[:, 0] > 0, np.flatnonzero(whole)
+        self.sizes = scope.confusion.least_sizes(outcomes)[scope.compared]
+        self.value = self.bottom = self.top = share(counted, whole)
+        self.pooled = share(counted.sum(axis=0), whole.sum())
         self.open_ended = rate.needs_outcomes and bool(unseen.any())
         if self.open_ended:
-            self.bottom = counted / (whole + unseen[:, :1] - unseen)
-            self.top = (counted + unseen) / (whole + unseen)
-        self.slack = -np.diff(self.value).min(initial=0) if thinned else 0.0
+            self.bottom = share(counted, whole + unseen[:, :1] - unseen) + 0 * self.value
+            self.top = share(counted + unseen, whole + unseen) + 0 * self.value
+        is_thinned = len(thresholds) < len(scope.levels.low)
+        self.slack = -np.diff(self.value[self.places]).min(initial=0) if is_thinned else 0.0
 
     def gap(self, rates: int) -> Gap:
-        scope, rate = self.scope, self.rate
-        words = f"{rate.words} at some threshold"
+        """The gap, for a criterion that has this many rates."""
+        scope, rate, places = self.scope, self.rate, self.places
         undefined = lacks(scope, ~self.defined, rate.among, rate.words)
-        places = np.flatnonzero(self.defined)
-        against = np.full((4, len(self.defined)), np.nan)
         if len(places) < 2:
-            return Gap.unmeasured(rate.name, words, against, undefined)
+            return Gap.unmeasured(scope, rate.name, undefined)
         # The Kolmogorov-Smirnov limit, for every pair at once.
         chances = 2 * rates * pair_count(len(scope.compared)) / (1 - scope.standard.confidence)
-        margins = np.sqrt(math.log(chances) / 2 / self.sizes)
-        if self.defined[scope.reference]:
-            against[:3, places] = self._against(
-                int(np.searchsorted(places, scope.reference)), margins
-            )
-        low, high = self._limits((margins * pair_factors(self.sizes))[:, None])
-        widest = self.value[:, np.ptp(self.value, axis=0).argmax()]
-        return Gap(
-            rate.name,
-            words,
-            float(np.ptp(widest)),
-            low,
+        margins = np.sqrt(share(math.log(chances) / 2, self.sizes))
+        distance, near, far = self._from(scope.reference, margins)
+        low, high, furthest = self._limits(margins[places] * pair_factors(self.sizes[places]))
+        others = self.defined & (np.arange(len(near)) != scope.reference)
+        low, high = (
+            float(np.fmax.reduce(near[others], initial=low)),
             math.nan if undefined else high,
-            int(places[widest.argmax()]),
-            int(places[widest.argmin()]),
-            int(places[self.sizes.argmin()]),
-            against,
-            undefined,
-            self._limits(np.zeros(1)) if self.open_ended else None,
+        )
+        by_distance = int(scope.standard.by_difference(np.array(low), np.array(high)))
+        ratios = _AtCutoffs(self, rates, all_pairs=by_distance == WITHIN)
+        verdict = min(by_distance, ratios.verdict)
+
+        own = scope.standard.by_difference(near, far)
+        by_ratios = ratios.verdict < by_distance or scope.standard.tolerance is None
+        finding = (
+            ratios.finding(verdict, only_if_large=not by_ratios)
+            if by_ratios or verdict == WITHIN
+            else None
+        )
+        if not (finding or by_ratios):
+            evidence = np.nan_to_num(np.abs(distance) / np.hypot(margins, margins[scope.reference]))
+            allowed = (
+                others
+                & scope.nameable_pairs[scope.reference]
+                & ((own == EXCEEDS) | (verdict != EXCEEDS))
+            )
+            place = best_place(priorities(own, verdict, evidence, False, False), allowed)
+            pair = [*place, scope.reference] if place else furthest
+            finding = (
+                self._furthest(pair, margins, verdict) if scope.nameable_pairs[*pair] else None
+            )
+        if not finding or verdict == UNDEFINED:
+            finding = no_comparison(rate.name, verdict, undefined if verdict == UNDEFINED else "")
+
+        limiting, shortage = int(places[self.sizes[places].argmin()]), None
+        widest = self.value[places, np.ptp(self.value[places], axis=0).argmax()]
+        value = float(np.ptp(widest))
+        if verdict == UNDECIDED and self._is_open_ended():
+            finding = replace(finding, limit="missing_outcomes")
+        elif by_distance == UNDECIDED:
+            shortage = Shortage.of(value, low, high, scope.standard.tolerance or 0)
+        against = signed_limits(distance, near, far) | {"verdict": np.minimum(own, ratios.against)}
+        ends = int(places[widest.argmax()]), int(places[widest.argmin()])
+        return Gap(
+            rate.name, verdict, finding, against, value, low, high, *ends, limiting, shortage
         )
 
-    def _limits(self, margins: Floats) -> tuple[float, float]:
-        low = ((self.bottom - margins).max(axis=0) - (self.top + margins).min(axis=0)).max()
-        upper, lower = self.top + margins, self.bottom - margins
+    def finding_at(self, column: int, pair: list[int], verdict: int) -> Finding:
+        """A finding about two groups at one cut-off, before its figures."""
+        scope = self.scope
+        edge = scope.levels.edge(int(self.thresholds[min(column, len(self.thresholds) - 1)]))
+        return Finding(
+            kind="cutoff",
+            metric=self.rate.name,
+            group=scope.names[pair[0]],
+            reference=scope.names[pair[1]],
+            verdict=verdict,
+            limit="impact_ratio" if scope.takes_impact_ratio(self.rate) else None,
+            start=float(scope.levels.blurred(np.array(scope.cells.roles.direction * edge), 3)),
+        )
+
+    def _furthest(self, pair: list[int], margins: Floats, verdict: int) -> Finding:
+        """Two groups at the cut-off where they differ most."""
+        bottom, top = self.bottom[pair], self.top[pair]
+        column = int(np.maximum(bottom[0] - top[1], bottom[1] - top[0]).argmax())
+        if not (bottom[:, column] > top[::-1, column]).any():
+            column = int(np.ptp(self.value[pair], axis=0).argmax())
+        values = self.value[pair, column]
+        limits = Limits(bottom[:, column], top[:, column], margins[pair], margins[pair])
+        by_distance = replace(self.scope.standard, least_ratio=None)
+        finding = self.finding_at(column, pair, verdict)
+        finding = compared(finding, by_distance, values, limits, self.scope.side(self.rate))
+        tail = 2 * math.exp(-2 * np.ptp(values) ** 2 / (1 / self.sizes[pair]).sum())
+        evidence = np.ptp(values) / np.hypot(*margins[pair])
+        return self.scope.in_order(
+            replace(
+                finding,
+                # These limits hold for the difference, and not for the ratio.
+                ratio_low=math.nan,
+                ratio_high=math.nan,
+                p_value=math.nan if self.open_ended else min(tail, 1.0),
+                priority=float(priorities(verdict, verdict, evidence, False, True)),
+            )
+        )
+
+    def _is_open_ended(self) -> bool:
+        if not self.open_ended:
+            return False
+        low, high, _ = self._limits(np.zeros(len(self.places)))
+        return low <= (self.scope.standard.tolerance or 0) < high
+
+    def _limits(self, margins: Floats) -> tuple[float, float, list[int]]:
+        """The limits of the largest gap among those with the rate, and the pair that is surest."""
+        places = self.places
+        tops, bottoms, margins = self.top[places], self.bottom[places], margins[:, None]
+        least, most = bottoms - margins, tops + margins
+        column = int((least.max(axis=0) - most.min(axis=0)).argmax())
+        pair = [least[:, column].argmax(), most[:, column].argmin()]
+        low = least[pair[0], column] - most[pair[1], column]
+        if low <= 0:
+            pair = np.argsort(self.sizes[places], kind="stable")[-2:].tolist()
         # The smallest group is never compared with itself, which would double its margin.
-        rest = np.arange(len(upper)) != self.sizes.argmin()
-        top, bottom = upper[rest].max(axis=0), lower[rest].min(axis=0)
-        spreads = [upper[~rest] - bottom, top - lower[~rest]]
+        rest = np.arange(len(most)) != self.sizes[places].argmin()
+        top, bottom = most[rest].max(axis=0), least[rest].min(axis=0)
+        spreads = [most[~rest] - bottom, top - least[~rest]]
         spreads += [top - bottom] if rest.sum() > 1 else []
         high = max(spread.max() for spread in spreads) + self.slack
-        return max(float(low), 0.0), min(float(high), 1.0)
+        return max(float(low), 0.0), min(float(high), 1.0), places[pair].tolist()
 
-    def _against(self, reference: int, margins: Floats) -> tuple[Floats, Floats, Floats]:
+    def _from(self, reference: int, margins: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each group's greatest difference from one, and the limits of its size."""
         difference = self.value - self.value[reference]
         value = difference[np.arange(len(difference)), np.abs(difference).argmax(axis=1)]
         least = np.maximum(self.bottom - self.top[reference], self.bottom[reference] - self.top)
         most = np.maximum(self.top - self.bottom[reference], self.top[reference] - self.bottom)
         margin = np.hypot(margins, margins[reference])
-        low, high = (
-            least.max(axis=1) - margin,
-            np.minimum(most.max(axis=1) + margin + self.slack, 1),
+        high = np.minimum(most.max(axis=1) + margin + self.slack, 1)
+        return value, np.maximum(least.max(axis=1) - margin, 0), high
+
+
+class _AtCutoffs:
+    """The ratios of one rate at a few cut-offs, shaped (cut-offs, anchors, groups)."""
+
+    def __init__(self, curves: RateCurves, rates: int, *, all_pairs: bool) -> None:
+        self.curves, self.scope = curves, (scope := curves.scope)
+        bulk, tails = self._columns()
+        self.columns = np.union1d(bulk, tails)
+        self.standard, self.side = replace(scope.standard, tolerance=None), scope.side(curves.rate)
+        # Showing that any ratio fails takes intervals that hold together. Passing all does not.
+        self.searched = self._pairs(self.columns, scope.anchors, scope.z(rates * len(self.columns)))
+        self.plain = self._pairs(self.columns, scope.anchors, scope.z(rates))
+        is_open = np.isin(self.columns, bulk)[:, None, None] & (self.plain.verdict != WITHIN)
+        self.distinct = scope.anchors[:, None] != np.arange(len(scope.compared))
+        self.verdicts = np.minimum(self.searched.objection, np.where(is_open, UNDECIDED, WITHIN))
+        self.verdicts[:, ~self.distinct] = WITHIN
+        self.against = self.verdicts[:, np.searchsorted(scope.anchors, scope.reference)].min(axis=0)
+        self.verdict = int(self.verdicts.min())
+        everyone = np.arange(len(scope.compared))
+        if all_pairs and self.verdict == WITHIN and len(everyone) > len(scope.anchors):
+            for column in bulk:
+                found = self._pairs(column[None], everyone, scope.z(rates)).verdict[0]
+                np.fill_diagonal(found, WITHIN)
+                self.verdict = self.verdict if found.min() == WITHIN else UNDECIDED
+
+    def finding(self, verdict: int, *, only_if_large: bool) -> Finding | None:
+        scope, searched, anchors = self.scope, self.searched, self.scope.anchors
+        allowed = scope.nameable_pairs[anchors] & ~np.isnan(searched.difference)
+        if only_if_large:
+            allowed &= searched.is_large
+        elif (allowed & (self.verdicts == verdict)).any() or verdict == EXCEEDS:
+            allowed &= self.verdicts == verdict
+        usual = scope.usual_pairs[anchors]
+        priority = priorities(self.verdicts, verdict, searched.evidence, searched.is_large, usual)
+        if not (place := best_place(priority, allowed)):
+            return None
+        pair = [int(anchors[place[1]]), place[2]]
+        values, limits = searched.at(place)
+        p = fisher_of_rates(values.tolist(), self.curves.sizes[pair].tolist()) * len(self.columns)
+        finding = replace(
+            self.curves.finding_at(int(self.columns[place[0]]), pair, verdict),
+            p_value=math.nan if self.curves.open_ended else min(p, 1.0),
+            priority=priority[place],
         )
-        return signed_limits(value, np.maximum(low, 0), high)
+        return scope.in_order(compared(finding, self.standard, values, limits, self.side))
+
+    def _columns(self) -> tuple[Ints, Ints]:
+        pooled = self.curves.pooled
+        rarer = np.minimum(pooled, 1 - pooled)
+
+        def nearest(shares: Sequence[float], least: float) -> Ints:
+            # The shares fall as the cut-off rises.
+            usable = np.flatnonzero(rarer >= least)
+            found = np.searchsorted(-pooled[usable], np.negative(shares))
+            return np.unique(usable[found.clip(max=len(usable) - 1)])
+
+        if not rarer.max():  # everyone has the same score, so there is no cut-off
+            return np.zeros(0, dtype=np.int64), np.zeros(1, dtype=np.int64)
+        bulk = nearest(_BULK, min(0.95 * _BULK[0], rarer.max()))
+        return bulk, nearest(_TAILS, min(0.5 * _TAILS[0], rarer.max()))
+
+    def _pairs(self, columns: Ints, some: Ints, z: float) -> Pairs:
+        curves = self.curves
+        value, bottom, top = (
+            each[:, columns].T for each in (curves.value, curves.bottom, curves.top)
+        )
+        limits = Limits.of_rates((bottom + top) / 2, curves.sizes, z, (top - bottom) / 2)
+        rows, every = np.s_[:, some, None], np.s_[:, None]
+        return Pairs(
+            self.standard, (value[rows], value[every]), (limits[rows], limits[every]), self.side
+        )

@@ -10,6 +10,10 @@ def group_sizes(scope: Scope) -> Tables:
     attribute = scope.attribute
     parts = [list(group.parts) for group in attribute.groups]
     rows = scope.rows(
-        group=attribute.names, parts=parts, people=attribute.people, status=attribute.statuses
+        group=attribute.names,
+        parts=parts,
+        people=attribute.people,
+        status=attribute.statuses,
+        withheld=attribute.few,
     )
     return {"groups": rows}

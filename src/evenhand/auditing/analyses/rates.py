@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from evenhand.auditing.analyses.analysis import analysis
-from evenhand.auditing.analyses.conflicts import conflict_rows
-from evenhand.auditing.analyses.impact import impact_of
-from evenhand.auditing.gaps import Quantity, gaps_between
+from evenhand.auditing.analyses.conflicts import conflict_tables
+from evenhand.auditing.analyses.impact import impact_rows
+from evenhand.auditing.gaps import Gap, Quantity, gaps_between
 from evenhand.auditing.scope import Scope
 from evenhand.auditing.verdicts import JUDGED, judged
 from evenhand.counting.confusion import Estimates
@@ -29,29 +29,54 @@ _SELECTION, _BASE = RATES["selection_rate"], RATES["base_rate"]
 )
 def group_rates(scope: Scope) -> Tables:
     has_outcomes, decided = scope.cells.roles.has_outcomes, scope.cells.decision is not None
-    rates = [rate for rate in RATES.values() if has_outcomes or not rate.needs_outcomes]
-    rates = rates if decided else [_BASE]
+    rates = rates_given(scope)
     estimates = scope.confusion.estimate(rates)
-    tables: Tables = {"rates": rate_rows(scope, rates, estimates)}
+    criteria = {each.name: each.rates for each in criteria_measurable(has_outcomes) if decided}
+    criteria |= {each.name: (each,) for each in scope.request.metrics if isinstance(each, Rate)}
 
     # A rate's gap is measured for each number of rates that it has to hold together with.
-    criteria = criteria_measurable(has_outcomes) if decided else []
-    wanted = [(rate, len(each.rates)) for each in criteria for rate in each.rates]
+    wanted = [(rate, len(own)) for own in criteria.values() for rate in own]
     wanted += [(_BASE, 1)] if has_outcomes else []
-    compared = estimates.of([rates.index(rate) for rate, _ in wanted], scope.compared)
-    limits = compared.limits(np.array([[scope.z(together)] for _, together in wanted]))
-    quantities = [Quantity(rate.name, rate.words, _needs(scope, rate)) for rate, _ in wanted]
-    gaps = dict(zip(wanted, gaps_between(scope, quantities, compared.value, limits), strict=True))
+    chosen = estimates.of([rates.index(rate) for rate, _ in wanted], scope.compared)
+    gaps = dict(zip(wanted, rate_gaps(scope, wanted, chosen), strict=True))
 
+    measured = {name: [gaps[rate, len(own)] for rate in own] for name, own in criteria.items()}
+    tables = judged(scope, measured) | {"rates": rate_rows(scope, rates, estimates)}
     if decided:
-        sizes = estimates.sizes[0, rates.index(_SELECTION)]
-        tables["impact"], ratios = impact_of(scope, limits[wanted.index((_SELECTION, 1))], sizes)
-        measured = {each: [gaps[rate, len(each.rates)] for rate in each.rates] for each in criteria}
-        tables |= judged(scope, measured, ratios)
+        tables["impact"] = impact_rows(
+            scope, estimates.of([rates.index(_SELECTION)], scope.compared)
+        )
     if has_outcomes:
-        tables["base_rate_gaps"] = [gaps[_BASE, 1].row(scope)]
-        tables["conflicts"] = conflict_rows(scope, compared.value[-1], gaps[_BASE, 1])
+        conflicts = conflict_tables(scope, gaps[_BASE, 1])
+        tables |= conflicts | {"findings": tables["findings"] + conflicts["findings"]}
     return tables
+
+
+def rates_given(scope: Scope) -> list[Rate]:
+    """The rates that this audit gives for each group."""
+    has_outcomes = scope.cells.roles.has_outcomes
+    if scope.cells.decision is None:
+        return [_BASE] if has_outcomes else []
+    asked = [each for each in scope.request.metrics if isinstance(each, Rate)]
+    every = dict.fromkeys([*RATES.values(), *asked])
+    return [rate for rate in every if has_outcomes or not rate.needs_outcomes]
+
+
+def rate_gaps(scope: Scope, wanted: Sequence[tuple[Rate, int]], estimates: Estimates) -> list[Gap]:
+    """The gap in each rate, which has to hold together with this many."""
+    limits = estimates.limits(np.array([[scope.z(together)] for _, together in wanted]))
+    quantities = [
+        Quantity(
+            rate.name,
+            rate.words,
+            _needs(scope, rate),
+            scope.side(rate),
+            sizes,
+            scope.takes_impact_ratio(rate),
+        )
+        for (rate, _), sizes in zip(wanted, estimates.sizes[0], strict=True)
+    ]
+    return gaps_between(scope, quantities, estimates.value, limits)
 
 
 def rate_rows(scope: Scope, rates: Sequence[Rate], estimates: Estimates) -> list[Row]:

@@ -7,7 +7,7 @@ from evenhand.auditing.gaps import Quantity, gaps_between
 from evenhand.auditing.scope import Scope
 from evenhand.counting.labels import NO
 from evenhand.errors import InputError
-from evenhand.results import Tables
+from evenhand.results import Row, Tables
 from evenhand.stats.arrays import Floats, share, totals
 from evenhand.stats.intervals import Limits, pair_count
 
@@ -23,6 +23,31 @@ ERROR_WORDS = {
 
 @analysis("errors", "error_gaps", when=lambda cells: cells.roles.prediction)
 def prediction_errors(scope: Scope) -> Tables:
+    tables: Tables = {"errors": error_rows(scope), "error_gaps": []}
+    for metric, found in _estimates(scope, pair_count(len(scope.compared))).items():
+        value, low, high = found[:, None, scope.compared]
+        quantity, value = (
+            Quantity(metric, ERROR_WORDS[metric]),
+            np.where(np.isnan(low), np.nan, value),
+        )
+        [gap] = gaps_between(scope, [quantity], value, Limits.around(value, low, high))
+        tables["error_gaps"].append(gap.row(scope))
+    return tables
+
+
+def error_rows(scope: Scope) -> list[Row]:
+    names, people = scope.attribute.names, scope.attribute.people
+    return [
+        row
+        for metric, (value, low, high) in _estimates(scope, 1).items()
+        for row in scope.rows(
+            group=names, metric=metric, total=people, value=value, low=low, high=high
+        )
+    ]
+
+
+def _estimates(scope: Scope, comparisons: int) -> dict[str, Floats]:
+    """Each metric's values and limits, which hold for this many comparisons together."""
     from scipy.special import stdtrit  # slow to import, and only needed here
 
     cells, attribute = scope.cells, scope.attribute
@@ -48,7 +73,7 @@ def prediction_errors(scope: Scope) -> Tables:
         ):
             spreads[metric] = moments[first], moments[second] - moments[first] ** 2
 
-    def limits(metric: str, comparisons: int) -> Floats:
+    def limits(metric: str) -> Floats:
         value, variance = spreads[metric]
         freedom = np.where(size > 1.5, size - 1, np.nan)
         t = -stdtrit(freedom, (1 - scope.standard.confidence) / (2 * comparisons))
@@ -56,24 +81,8 @@ def prediction_errors(scope: Scope) -> Tables:
         if metric in ("mae", "rmse"):
             # Sizes of errors are skewed, so their limits are set on a log scale.
             ends = value * np.exp(np.outer([0, -1, 1], share(margin, value, 0.0).clip(max=50)))
+            ends[0] = value
             return np.asarray(np.sqrt(ends) if metric == "rmse" else ends)
         return np.array([value, value - margin, value + margin])
 
-    tables: Tables = {"errors": [], "error_gaps": []}
-    for metric in spreads:
-        _, low, high = limits(metric, 1)
-        value = np.sqrt(spreads[metric][0]) if metric == "rmse" else spreads[metric][0]
-        tables["errors"] += scope.rows(
-            group=attribute.names,
-            metric=metric,
-            total=attribute.people,
-            value=value,
-            low=low,
-            high=high,
-        )
-        _, low, high = limits(metric, pair_count(len(scope.compared)))[:, scope.compared]
-        value = np.where(np.isnan(low), np.nan, value[scope.compared])
-        quantity, around = Quantity(metric, ERROR_WORDS[metric]), Limits.around(value, low, high)
-        [gap] = gaps_between(scope, [quantity], value[None], around[None])
-        tables["error_gaps"].append(gap.row(scope))
-    return tables
+    return {metric: limits(metric) for metric in spreads}

@@ -16,15 +16,14 @@ class Slices:
         known = cells.roles.has_outcomes and not scope.confusion.unlabelled.any()
         self.rates = [r for r in RATES.values() if r.is_linear and (known or not r.needs_outcomes)]
         index = scope.attribute.index * slices + codes
-        self.confusion = Confusion.indexed(cells, index, None, groups * slices)
+        confusion = Confusion.indexed(cells, index, None, groups * slices)
         self.overall = scope.confusion.estimate(self.rates)
-        within = self.confusion.estimate(self.rates)
+        within = confusion.estimate(self.rates)
         self.count, self.total, self.value, size = (
             each.reshape(len(self.rates), groups, slices)
             for each in (within.count, within.total, within.value, within.sizes[0])
         )
+        self.weight = confusion.weight_among(self.rates).reshape(self.value.shape)
         # A cluster can span slices, so each slice takes its whole group's design effect.
         effect = share(self.overall.sizes[0], self.overall.total, 0.0)[..., None]
         self.size = np.minimum(size, self.total * effect)
-        smoothed = (np.nan_to_num(self.value) * self.size + 1) / (self.size + 2)
-        self.variance = share(smoothed * (1 - smoothed), self.size, 0.0)

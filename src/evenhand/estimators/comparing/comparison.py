@@ -58,8 +58,8 @@ class Comparison(Result):
         """The criteria whose gaps were measured."""
         return self.table["criterion"].unique(maintain_order=True).to_list()
 
-    def to_dict(self) -> dict[str, Any]:
-        document = super().to_dict()
+    def document(self) -> dict[str, Any]:
+        document = super().document()
         document["results"] = document.pop("table")
         return document
 

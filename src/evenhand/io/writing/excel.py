@@ -1,8 +1,9 @@
 """Writing xlsx. Each cell is written as its own type, so text never becomes a formula."""
 
 import math
+import re
 import warnings
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -29,8 +30,12 @@ TIME_FORMATS = {
 
 
 class _SheetWriter:
-    def __init__(self, book: Any, name: str | None) -> None:
-        self.book, self.sheet = book, book.add_worksheet(name)
+    def __init__(self, book: Any, name: str, header: Sequence[str]) -> None:
+        taken = {sheet.name.lower() for sheet in book.worksheets()}
+        name = re.sub(r"[][:*?/\\]", " ", name).strip("' ")[-31:]
+        self.book, self.sheet = book, book.add_worksheet(None if name.lower() in taken else name)
+        for column, title in enumerate(header):
+            self.sheet.set_column(column, column, min(max(len(title) + 2, 12), 40))
         self.formats: dict[str | None, Any] = {None: None, "General": None}
         self.row = 0
 
@@ -80,27 +85,24 @@ def _is_time(value: Any) -> bool:
 
 
 @contextmanager
-def _new_sheet(
-    path: Path, header: Sequence[str], name: str | None = None
-) -> Iterator[_SheetWriter]:
+def _new_book(path: Path) -> Iterator[Any]:
     with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
-        writer = _SheetWriter(book, name)
-        for column, title in enumerate(header):
-            writer.sheet.set_column(column, column, min(max(len(title) + 2, 12), 40))
-        yield writer
+        yield book
 
 
-def write_frame(rows: pl.LazyFrame, path: Path) -> None:
-    """Write a table as the only sheet of a workbook."""
-    header = rows.collect_schema().names()
-    # One row too many is enough to refuse, and is found before the slow work of writing.
-    table = rows.head(MOST_ROWS).collect(engine="streaming")
-    with _new_sheet(path, header) as writer:
-        if table.height == MOST_ROWS:
-            writer.row = MOST_ROWS
-        writer.sheet.freeze_panes(1, 0)
-        for row in chain([header], pl.DataFrame([_typed(each) for each in table]).iter_rows()):
-            writer.add_row(row)
+def write_frames(sheets: Mapping[str, pl.LazyFrame], path: Path) -> None:
+    """Write tables as the sheets of a new workbook."""
+    with _new_book(path) as book:
+        for name, rows in sheets.items():
+            # One row too many is enough to refuse, and is found before the slow work of writing.
+            table = rows.head(MOST_ROWS).collect(engine="streaming")
+            writer = _SheetWriter(book, name, table.columns)
+            if table.height == MOST_ROWS:
+                writer.row = MOST_ROWS
+            writer.sheet.freeze_panes(1, 0)
+            typed = pl.DataFrame([_typed(each) for each in table])
+            for row in chain([table.columns], typed.iter_rows()):
+                writer.add_row(row)
 
 
 def _typed(column: pl.Series) -> pl.Series:
@@ -118,8 +120,9 @@ def extend_sheet(table: Any, extended: Iterable["Extended"], path: Path) -> None
     added[table.header_row + 1] = tuple(new.columns)
     with (
         closing(_number_formats(table.path, table.name)) as formats,
-        _new_sheet(path, [*table.header, *new.columns], table.name[:31]) as writer,
+        _new_book(path) as book,
     ):
+        writer = _SheetWriter(book, table.name[:31], [*table.header, *new.columns])
         for number, values in enumerate(table.values, 1):
             shown = next(formats, ())[: len(values)]
             writer.add_row([*values, *added.get(number, ())], shown)

@@ -1,6 +1,8 @@
 """Tables out: new files, and the user's own file with columns added."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from typing import Literal
@@ -39,6 +41,24 @@ def write_table(frame: pl.DataFrame | pl.LazyFrame, path: PathLike) -> None:
     check_table_name(path)
     with replacing(path) as scratch:
         _write(frame.lazy(), scratch, None)
+
+
+def write_sheets(tables: Mapping[str, pl.DataFrame], path: PathLike) -> None:
+    """Write a workbook with a sheet for each table."""
+    from evenhand.io.writing.excel import write_frames
+
+    with replacing(path) as scratch:
+        write_frames({name: _flat(table.lazy()) for name, table in tables.items()}, scratch)
+
+
+def write_folder(tables: Mapping[str, pl.DataFrame], folder: Path, inputs: Iterable[Path]) -> None:
+    """Write a CSV file for each table: all of them, or none."""
+    inputs = list(inputs)
+    folder.mkdir(exist_ok=True)
+    with ExitStack() as files:
+        for name, table in tables.items():
+            check_destination(path := folder / f"{re.sub(r'[^A-Za-z0-9]+', '_', name)}.csv", inputs)
+            _write(table.lazy(), files.enter_context(replacing(path)), None)
 
 
 def extend_file(
@@ -100,9 +120,9 @@ def _write(rows: pl.LazyFrame, path: Path, like: CsvReader | None) -> None:
     elif suffix in (".jsonl", ".ndjson"):
         rows.sink_ndjson(path, compression=compression, check_extension=False)
     elif suffix == ".xlsx":
-        from evenhand.io.writing.excel import write_frame
+        from evenhand.io.writing.excel import write_frames
 
-        write_frame(_flat(rows), path)
+        write_frames({"Sheet1": _flat(rows)}, path)
     else:
         kept = like.delimiter if like and like.delimiter != "\t" else ","
         (_flat(rows) if like else _without_formulas(_flat(rows))).sink_csv(

@@ -8,9 +8,11 @@ import numpy as np
 
 from evenhand.applying.curves import Steps
 from evenhand.applying.group_rule import EVERYONE, GroupRule
-from evenhand.auditing.analyses.calibration import Calibration
+from evenhand.auditing.analyses.score_outcomes import ScoreOutcomes
+from evenhand.auditing.request import AuditRequest
 from evenhand.auditing.scope import Scope
 from evenhand.auditing.standard import Standard
+from evenhand.counting.arrays import name_arrays
 from evenhand.counting.labels import NO, YES
 from evenhand.counting.notes import reading_notes
 from evenhand.counting.roles import Bins, Merges, split_options
@@ -35,7 +37,7 @@ _LEAST_CLIP, _MOST_CLIP = 1e-15, 0.25
 
 @checks_option_names
 def calibrate(
-    data: Any,
+    data: Any = None,
     *,
     groups: str | Sequence[str] | None = None,
     label: str | None = None,
@@ -70,7 +72,8 @@ def calibrate(
         data: anything that `audit` takes. The rows must not have been used to train the model.
         method: "platt" fits a sigmoid; "isotonic" fits rising steps, and suits large groups.
         shared: fit one curve for everyone, which needs no group when it is applied.
-        min_group: smaller groups get the shared curve. Larger ones lean on it while they are small.
+        min_group: smaller groups get the shared curve, as do those of fewer than 5 people. Larger
+            ones lean on it while they are small.
         confidence: the level of the intervals in the result's tables.
 
     Examples:
@@ -81,15 +84,17 @@ def calibrate(
         [0.11, 0.3]
     """
     options, asked = split_options(calibrate, locals())
+    data, options = name_arrays(data, options)
     method = choice("method", method, METHODS)
-    standard = Standard.of(None, confidence, min_group, None)
+    standard = Standard.of(confidence, min_group=min_group)
     counts = ScoreCounts.of(data, options, min_group)
     roles, members = counts.cells.roles, counts.attribute.groups
     if not (roles.score and roles.has_outcomes):
         raise InputError("Calibration needs a `score`, and the outcomes in `label`.")
     if not shared:
         counts.attribute.require_two()
-    own = counts.compared[:0] if shared else counts.compared
+    # A curve fitted to a few people would give their scores and outcomes away.
+    own = counts.compared[~(counts.attribute.few[counts.compared] | bool(shared))]
     pooled, *fitted = _platt(counts, own) if method == "platt" else _isotonic(counts, own)
     curves = dict.fromkeys(members, pooled) | {
         members[g]: curve for g, curve in zip(own, fitted, strict=True)
@@ -182,11 +187,11 @@ def _tables(counts: ScoreCounts, rule: GroupRule, standard: Standard) -> dict[st
     calibrated = np.concatenate(
         [rule.curves[g](piece) for g, piece in zip(attribute.groups, pieces, strict=True)]
     )
-    scope = Scope(counts.cells, attribute, standard, {})
+    scope = Scope(counts.cells, attribute, AuditRequest(standard))
     strata = ScoreStrata.of(levels, np.ones(levels.groups, dtype=bool))
-    before, fitted = (Calibration(scope, strata, each) for each in (None, calibrated))
+    before, fitted = (ScoreOutcomes(scope, strata, each) for each in (None, calibrated))
 
-    def means(calibration: Calibration) -> Floats:
+    def means(calibration: ScoreOutcomes) -> Floats:
         seen = calibration.seen
         return share((seen.score * seen.total).sum(axis=1), seen.total.sum(axis=1))
 
@@ -198,11 +203,12 @@ def _tables(counts: ScoreCounts, rule: GroupRule, standard: Standard) -> dict[st
             group=attribute.names,
             people=attribute.people,
             status=attribute.statuses,
+            withheld=attribute.few,
             base_rate=counts.whole[YES] / counts.whole.sum(axis=0),
             mean_before=roles.direction * means(before),
             mean_fitted=means(fitted),
-            error_before=before.seen.miscalibration(0)[0] if probabilities else None,
-            error_fitted=fitted.seen.miscalibration(0)[0],
+            error_before=before.seen.from_diagonal().distance(0)[0] if probabilities else None,
+            error_fitted=fitted.seen.from_diagonal().distance(0)[0],
         ),
         "calibration": [
             row | {"calibrated": round(after, 4)}

@@ -1,12 +1,13 @@
 """The Calibrator: a map from a score to the chance of a positive outcome."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import polars as pl
 
 from evenhand.applying.applier import Applier
 from evenhand.io.paths import PathLike
+from evenhand.privacy import FEWEST_SHOWN, HEAD_COUNT, blanked, withheld_rows
 from evenhand.repairing.rule_result import RuleResult
 from evenhand.results import ESTIMATE, columns
 from evenhand.stats.arrays import Floats
@@ -43,6 +44,7 @@ class Calibrator(RuleResult):
         group=str,
         people=float,
         status=str,
+        withheld=bool,
         base_rate=float,
         mean_before=float,
         mean_fitted=float,
@@ -52,6 +54,11 @@ class Calibrator(RuleResult):
     calibration: pl.DataFrame = columns(
         group=str, score=float, calibrated=float, total=float, **ESTIMATE
     )
+
+    def for_saving(self) -> Self:
+        own = withheld_rows(self.groups)
+        bins = self.calibration.filter(~own, pl.col("total") >= FEWEST_SHOWN)
+        return replace(self, groups=blanked(self.groups, own, HEAD_COUNT), calibration=bins)
 
     def transform(self, rows: Any) -> Floats:
         """Each row's chance of a positive outcome. `rows` is as for `Policy.probability`."""

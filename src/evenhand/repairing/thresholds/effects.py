@@ -79,6 +79,7 @@ class Effects:
                 group=attribute.names,
                 people=attribute.people,
                 status=attribute.statuses,
+                withheld=attribute.few,
                 left_to_chance=chance,
                 gained=gained,
                 lost=lost,

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from evenhand.formatting import NOT_AVAILABLE, figure, share_span, share_text, span
 from evenhand.reporting.charts.chart import (
     BLUE,
     GREY,
@@ -18,7 +19,6 @@ from evenhand.reporting.charts.chart import (
     labels,
     text_width,
 )
-from evenhand.reporting.numbers import UNDEFINED, figure, percent, span
 
 MOST_DOTS = 40
 
@@ -44,15 +44,15 @@ class Dot:
 
 def share_dot(name: str, row: dict[str, Any], tone: str = "plain") -> Dot:
     """A row's `value`, `low` and `high`, as percentages."""
-    ends = " to ".join(percent(row[end]).removesuffix("%") for end in ("low", "high"))
-    text = UNDEFINED if row["value"] is None else f"{percent(row['value'])} ({ends})"
+    text = f"{share_text(row['value'])} ({share_span(row['low'], row['high'])})"
+    text = NOT_AVAILABLE if row["value"] is None else text
     return Dot(name, text, row["value"], row["low"], row["high"], tone=tone)
 
 
 def figure_dot(name: str, row: dict[str, Any], tone: str = "plain", digits: int = 3) -> Dot:
     """A row's `value`, `low` and `high`, as decimals."""
     text = f"{figure(row['value'], digits)} ({span(row['low'], row['high'], digits)})"
-    text = UNDEFINED if row["value"] is None else text
+    text = NOT_AVAILABLE if row["value"] is None else text
     return Dot(name, text, row["value"], row["low"], row["high"], tone=tone)
 
 

@@ -3,7 +3,7 @@
 from evenhand.messages import respell_options
 
 _COMMANDS = ("audit", "calibrate", "frontier", "repair")
-_RENAMED = {"groups": "group", "n_jobs": "jobs"}
+_RENAMED = {"groups": "group", "n_jobs": "jobs", "metrics": "metric"}
 
 
 def flag(option: str) -> str:
@@ -12,7 +12,7 @@ def flag(option: str) -> str:
 
 def with_flags(text: str) -> str:
     """Rewrite the options that a message marks, such as `min_group=30`."""
-    return respell_options(text, _as_flag)
+    return respell_options(text.replace("`summary(full=True)`", "`full`"), _as_flag)
 
 
 def _as_flag(option: str, value: str | None) -> str:

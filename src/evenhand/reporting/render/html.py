@@ -8,11 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from rich.cells import cell_len
 
-from evenhand.criteria import MAIN_CRITERIA
+from evenhand.auditing.standard import VERDICT_WORDS
 from evenhand.messages import printable
 from evenhand.reporting.blocks import Part, Table
 from evenhand.reporting.render.flags import with_flags
-from evenhand.reporting.wording import OUTCOMES
 
 _MOST_IN_A_NAME, _MOST_IN_PROSE = 200, 2_000  # characters
 _PHONE_WIDTH, _WRAPPED_NAME = 44, 13
@@ -56,7 +55,7 @@ def templates(flags: bool = True) -> Environment:
     environment.filters |= {"clipped": clipped, "printable": printable}
     environment.filters["prose"] = partial(prose, flags=flags)
     environment.tests["too_wide_for_a_phone"] = too_wide_for_a_phone
-    environment.globals |= {"OUTCOMES": OUTCOMES, "JUDGED": ("verdict", *MAIN_CRITERIA)}
+    environment.globals |= {"VERDICT_WORDS": VERDICT_WORDS}
     return environment
 
 

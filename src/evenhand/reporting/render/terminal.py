@@ -1,11 +1,13 @@
 """Summaries as text that fits 80 columns."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Literal
 
 from rich import box, table
-from rich.console import Console, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from evenhand.messages import printable
@@ -21,9 +23,10 @@ def blocks_text(blocks: Iterable[Block]) -> str:
     """Lay blocks out as plain text."""
     page = io.StringIO()
     console = Console(file=page, width=WIDTH, color_system=None, force_jupyter=False)
-    for block in blocks:
+    for place, block in enumerate(blocks):
+        if place and not (isinstance(block, Table) and block.compact):
+            console.print()
         console.print(_renderable(block))
-        console.print()
     return "\n".join(line.rstrip() for line in page.getvalue().rstrip().split("\n"))
 
 
@@ -38,23 +41,55 @@ def _renderable(block: Block) -> RenderableType:
             return title + "\n" + "=" * min(title.cell_len, WIDTH)
         case Paragraph(text):
             return _text(text)
-        case Bullets(items):
+        case Bullets(items, heading):
             grid = table.Table.grid(padding=(0, 1))
             for item in items:
                 grid.add_row("-", _text(item))
-            return grid
+            return Group(_text(heading), grid) if heading else grid
         case Table():
-            return _table(block)
+            return Group(*map(_table, _split(block)))
+
+
+def _split(block: Table) -> Iterator[Table]:
+    """A table whose figures cannot fit side by side goes on below, with its names again."""
+    names, lines = block.text_columns, (block.headers, *block.rows)
+    widths = [
+        max(cell_len(part) for cell in column for part in cell.split("\n")) + 1
+        for column in zip(*lines, strict=True)
+    ]
+    room, start = WIDTH - min(sum(widths[:names]), _LEAST_NAME * names), names
+    for end in range(names + 1, len(widths) + 1):
+        if end == len(widths) or sum(widths[start : end + 1]) > room:
+            headers, *rows = ([*line[:names], *line[start:end]] for line in lines)
+            yield replace(block, headers=headers, rows=rows)
+            start = end
+    if names >= len(widths):
+        yield block
 
 
 def _table(block: Table) -> table.Table:
-    lines = [[_text(cell) for cell in line] for line in (block.headers, *block.rows)]
-    widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]
+    def cell(text: str, column: int) -> Text:
+        return (
+            _text(text)
+            if column < block.text_columns
+            else Text("\n").join(map(_text, text.split("\n")))
+        )
+
+    lines = [
+        [cell(text, at) for at, text in enumerate(line)] for line in (block.headers, *block.rows)
+    ]
+    widths = [
+        max(cell_len(part) for each in column for part in each.plain.split("\n"))
+        for column in zip(*lines, strict=True)
+    ]
     roomy = sum(widths) + 2 * (len(widths) - 1) <= WIDTH
     # Names give way before figures do, as long as the figures leave them some room.
     figures_fit = sum(widths[block.text_columns :]) + len(widths) <= WIDTH - _LEAST_NAME
     grid = table.Table(
-        box=_RULE_UNDER_HEADER, show_edge=False, pad_edge=False, padding=(0, 0, 0, int(roomy))
+        box=None if block.compact else _RULE_UNDER_HEADER,
+        show_edge=False,
+        pad_edge=False,
+        padding=(0, 0, 0, roomy + block.compact),
     )
     for index, header in enumerate(lines[0]):
         is_figure = index >= block.text_columns

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from evenhand.applying.curves import Steps
+from evenhand.formatting import figure, level, people, span
 from evenhand.groups.grouping import joined
 from evenhand.repairing.calibration.calibrator import Calibrator
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
@@ -13,13 +14,11 @@ from evenhand.reporting.charts.curves import MOST_CURVES
 from evenhand.reporting.charts.dots import MOST_DOTS, Dot, dot_plot
 from evenhand.reporting.charts.scores import calibration_plot, dashes_key
 from evenhand.reporting.glossary import AUDIT_AFRESH, SAMPLING_METHOD, TAKE_LEGAL_ADVICE
-from evenhand.reporting.numbers import figure, people, span
 from evenhand.reporting.view import View
 from evenhand.reporting.wording import (
     GROUP_RULES_AND_THE_LAW,
     among_shown,
     largest_groups,
-    level,
     with_rest_noted,
 )
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from evenhand.criteria import CRITERIA, MAIN_CRITERIA
 from evenhand.estimators.comparing.comparison import BASELINE, Comparison
+from evenhand.formatting import figure, level, people, percent, span
 from evenhand.groups.grouping import joined
 from evenhand.messages import spoken
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
@@ -13,9 +14,8 @@ from evenhand.reporting.charts.chart import Chart
 from evenhand.reporting.charts.dots import MOST_DOTS, dot_plot, figure_dot
 from evenhand.reporting.charts.scatter import scatter_plot
 from evenhand.reporting.glossary import AUDIT_AFRESH, GAP_METHOD, SAMPLING_METHOD
-from evenhand.reporting.numbers import figure, people, percent, span
 from evenhand.reporting.view import View
-from evenhand.reporting.wording import level, words
+from evenhand.reporting.wording import words
 from evenhand.results import Row
 from evenhand.stats.guarantee import is_nearly_constant
 

@@ -5,15 +5,14 @@ from collections.abc import Iterator
 import polars as pl
 
 from evenhand.criteria import FOUR_FIFTHS, MAIN_CRITERIA
+from evenhand.formatting import figure, level, percent, span
 from evenhand.groups.grouping import joined
 from evenhand.repairing.cutoffs import Cutoffs
 from evenhand.reporting.blocks import Block, Paragraph, Table
 from evenhand.reporting.charts.chart import Chart, Spec, field
 from evenhand.reporting.charts.curves import SHARES, Series, banded_lines, free_axis, guide
 from evenhand.reporting.glossary import AUDIT_AFRESH, GAP_METHOD, SAMPLING_METHOD
-from evenhand.reporting.numbers import figure, percent, span
 from evenhand.reporting.view import View
-from evenhand.reporting.wording import level
 
 _MOST_ROWS = 25
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from evenhand.formatting import figure, level, percent
 from evenhand.groups.grouping import joined
 from evenhand.messages import spoken
 from evenhand.repairing.frontier import Frontier
@@ -14,9 +15,8 @@ from evenhand.reporting.glossary import (
     TAKE_LEGAL_ADVICE,
     THRESHOLD_METHOD,
 )
-from evenhand.reporting.numbers import figure, percent
 from evenhand.reporting.view import View
-from evenhand.reporting.wording import level, words
+from evenhand.reporting.wording import words
 
 
 def summary(frontier: Frontier) -> Iterator[Block]:

@@ -5,16 +5,16 @@ from typing import Any
 
 import polars as pl
 
+from evenhand.formatting import figure, level, people, percent, span
 from evenhand.messages import spoken
 from evenhand.rec.results import INVALID, LEAKS, LISTS, POPULARITY, UNFILTERED, VECTORS, ListAudit
 from evenhand.reporting.blocks import Block, Heading, Paragraph, Table
 from evenhand.reporting.charts.chart import Chart
 from evenhand.reporting.charts.dots import MOST_DOTS, Dot, dot_plot, figure_dot, share_dot
 from evenhand.reporting.glossary import ATTACK_METHOD, RECOMMENDER_TERMS
-from evenhand.reporting.numbers import figure, people, percent, span
 from evenhand.reporting.view import View
 from evenhand.reporting.views.rec_evaluation import quality_charts, quality_table
-from evenhand.reporting.wording import level, with_rest_noted
+from evenhand.reporting.wording import with_rest_noted
 
 MOST_CATEGORIES_SHOWN = 8
 CHANCE = 0.5

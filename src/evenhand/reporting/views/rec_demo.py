@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from evenhand.formatting import figure, people
 from evenhand.rec.results import BOTH, IMPRESSIONS, LISTS, SERVED, VECTORS, NewsDemo, TrainingReport
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
 from evenhand.reporting.charts.chart import Chart
 from evenhand.reporting.charts.dots import dot_plot
 from evenhand.reporting.glossary import ATTACK_METHOD, RANKING_METHOD, RECOMMENDER_TERMS
-from evenhand.reporting.numbers import figure, people
 from evenhand.reporting.view import View
 from evenhand.reporting.views.rec_audit import CHANCE, LEAKAGE_KEY, exposure_table, leak_dot
 from evenhand.reporting.views.rec_evaluation import quality_charts

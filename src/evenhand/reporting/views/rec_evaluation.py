@@ -5,14 +5,14 @@ from typing import Any
 
 import polars as pl
 
+from evenhand.formatting import figure, level, people, span
 from evenhand.rec.results import BOTH, CATALOGUE, IMPRESSIONS, POPULARITY, SERVED, Evaluation
 from evenhand.reporting.blocks import Block, Heading, Paragraph, Table
 from evenhand.reporting.charts.chart import Chart
 from evenhand.reporting.charts.dots import MOST_DOTS, dot_plot, figure_dot
 from evenhand.reporting.glossary import RANKING_METHOD, RECOMMENDER_TERMS
-from evenhand.reporting.numbers import figure, people, span
 from evenhand.reporting.view import View
-from evenhand.reporting.wording import MOST_GROUPS_SHOWN, level, with_rest_noted
+from evenhand.reporting.wording import MOST_GROUPS_SHOWN, with_rest_noted
 
 TASKS = {IMPRESSIONS: "Ranking within impressions", CATALOGUE: "Ranking the whole catalogue"}
 

@@ -6,6 +6,8 @@ from evenhand.reporting.views.audit import charts, method, page, summary
 
 VIEW = View[Audit](
     summary=summary.summary,
+    full=summary.full,
+    brief_notes=summary.brief_notes,
     charts=charts.charts,
     page=page.page,
     title="Fairness audit",

@@ -7,7 +7,10 @@ import polars as pl
 
 from evenhand.auditing.analyses.regression import ERROR_WORDS
 from evenhand.auditing.result import Audit
-from evenhand.criteria import FOUR_FIFTHS, RATES
+from evenhand.auditing.sentences import metric_words
+from evenhand.auditing.vocabulary import Vocabulary
+from evenhand.criteria import FOUR_FIFTHS
+from evenhand.formatting import amount, level
 from evenhand.reporting.charts.chart import Chart
 from evenhand.reporting.charts.curves import MOST_CURVES
 from evenhand.reporting.charts.dots import MOST_DOTS, Dot, dot_plot, figure_dot, share_dot
@@ -17,30 +20,19 @@ from evenhand.reporting.charts.scores import (
     distribution_plot,
     roc_plot,
 )
-from evenhand.reporting.numbers import amount
-from evenhand.reporting.views.audit.tables import rows_for
-from evenhand.reporting.wording import (
-    RATE_MEANINGS,
-    ROC_KEY,
-    among_shown,
-    largest_groups,
-    level,
-    sentence,
+from evenhand.reporting.views.audit.tables import (
+    complemented,
+    groups_to_show,
+    pooled_differences,
+    rows_for,
+    stated_by_complement,
 )
+from evenhand.reporting.wording import ROC_KEY, among_shown, largest_groups, rate_meaning, sentence
 
 
 def charts(audit: Audit) -> Iterator[Chart]:
     for attribute in audit.attributes:
         yield from AttributeCharts(audit, attribute).every().values()
-
-
-def groups_to_show(audit: Audit, attribute: str, most: int) -> list[str]:
-    """The largest groups, but first those at the ends of a gap, and the people of unknown group."""
-    gaps = audit.gaps.filter(attribute=attribute)
-    groups = audit.groups.filter(attribute=attribute)
-    named = pl.col("group").is_in([*gaps["highest"].drop_nulls(), *gaps["lowest"].drop_nulls()])
-    first = pl.when(named | (pl.col("status") == "unknown")).then(float("inf"))
-    return largest_groups(groups.with_columns(people=first.otherwise("people")), most)
 
 
 class AttributeCharts:
@@ -49,6 +41,10 @@ class AttributeCharts:
         self.groups = self._own(audit.groups)
         self.compared = self.groups.filter(status="compared")
         self.shown = groups_to_show(audit, attribute, MOST_DOTS)
+        if audit.withholds:
+            few = set(self.groups.filter("withheld")["group"])
+            self.shown = [group for group in self.shown if group not in few]
+        self.words, self.turned = Vocabulary(audit.options), stated_by_complement(audit, attribute)
         self.bars = f"Bars are {level(audit.confidence)} intervals."
 
     def every(self) -> dict[str, Chart]:
@@ -77,16 +73,24 @@ class AttributeCharts:
         return "plain" if row["group"] in self.compared["group"] else "muted"
 
     def _dots_key(self, dots: Sequence[Dot]) -> str:
-        muted = " Squares are left out of the gaps." * any(dot.tone == "muted" for dot in dots)
+        is_muted = any(dot.tone == "muted" for dot in dots)
+        muted = " Squares are left out of the gaps." if is_muted else ""
         return f"{self.bars}{muted} {among_shown(len(self.shown), len(self.groups))}"
 
     def _rate(self, metric: str) -> Chart | None:
         rows = self._rows(self.audit.rates, metric=metric)
         if all(row["value"] is None for row in rows):
             return None
+        is_turned = metric in self.turned
+        rows = list(map(complemented, rows)) if is_turned else rows
         dots = [share_dot(row["group"], row, self._tone(row)) for row in rows]
-        caption = f"{sentence(RATE_MEANINGS[metric])} {self._dots_key(dots)}"
-        title = RATES[metric].words.capitalize()
+        caption = (
+            f"{sentence(rate_meaning(metric, self.words.decided, is_turned))} "
+            f"{self._dots_key(dots)}"
+        )
+        title = metric_words(metric, is_turned).capitalize()
+        if metric == "selection_rate":
+            title = f"Share {'not ' if is_turned else ''}{self.words.decided}"
         return self._chart(metric, title, caption, dot_plot(dots, shares=True))
 
     def _impact(self) -> Chart | None:
@@ -97,9 +101,15 @@ class AttributeCharts:
             figure_dot(row["group"], row, "flagged" if row["under_four_fifths"] else "plain", 2)
             for row in rows
         ]
+        benchmark = self.words.group(
+            self.attribute, next(filter(None, (row["highest"] for row in rows)))
+        )
         caption = (
-            "Each group's rate of the favourable result, over the highest group's. Diamonds are "
-            f"under four-fifths, the upright stroke. {self._dots_key(dots)}"
+            "Each group's share "
+            f"{'not ' if 'adverse' in self.audit.options else ''}{self.words.decided}, over that "
+            "of "
+            f"{benchmark}. Diamonds are under four-fifths, the upright stroke. "
+            f"{self._dots_key(dots)}"
         )
         return self._chart("impact", "Impact ratio", caption, dot_plot(dots, guide=FOUR_FIFTHS))
 
@@ -118,14 +128,14 @@ class AttributeCharts:
             for row in rows
         ]
         signed = metric == "mean_error"
-        caption = f"{'Above 0, predictions run too high. ' * signed}{self._dots_key(dots)}"
+        caption = f"{'Above 0, predictions run too high. ' if signed else ''}{self._dots_key(dots)}"
         plot = dot_plot(dots, guide=0 if signed else None, zero=metric != "mean_prediction")
         return self._chart(metric, ERROR_WORDS[metric].capitalize(), caption, plot)
 
     def _standardised(self) -> Chart | None:
-        if not (rows := self._rows(self.audit.standardised, metric="selection_rate")):
+        if not (rows := self._rows(pooled_differences(self.audit), metric="selection_rate")):
             return None
-        control = self.audit.options["control"]
+        control = self.words.strata
         dots = [
             Dot(
                 row["group"],
@@ -139,14 +149,19 @@ class AttributeCharts:
             for row in rows
         ]
         caption = (
-            f"The difference from {rows[0]['reference']}: overall (hollow), and with every group "
+            f"The difference from {rows[0]['reference']}: overall (hollow), and with both groups "
             f"spread over {control} alike (solid). A diamond is a reversal. {self.bars}"
         )
         plot = dot_plot(dots, shares=True, guide=0)
-        return self._chart("standardised", "Standardised selection rate", caption, plot)
+        return self._chart(
+            "standardised",
+            f"Difference in the share {self.words.decided}, within {control},",
+            caption,
+            plot,
+        )
 
     def _strata(self) -> Chart | None:
-        rows = self._rows(self.audit.strata, metric="selection_rate")
+        rows = self._rows(self.audit.strata.drop_nulls("value"), metric="selection_rate")
         if not 0 < len(rows) <= MOST_DOTS:
             return None
         order = list(dict.fromkeys(row["stratum"] for row in rows))
@@ -154,7 +169,7 @@ class AttributeCharts:
         dots = [
             share_dot(f"{row['stratum']}: {row['group']}", row, self._tone(row)) for row in rows
         ]
-        title = f"Selection rate within {self.audit.options['control']},"
+        title = f"Share {self.words.decided} within {self.words.strata},"
         return self._chart("strata", title, self.bars, dot_plot(dots, shares=True))
 
     def _curves(self, table: pl.DataFrame) -> tuple[pl.DataFrame, list[str], str]:
@@ -175,7 +190,7 @@ class AttributeCharts:
             for group in shown
             if (group, "fpr") in value
         ]
-        caption = f"{ROC_KEY}{' Dots are the current rule.' * bool(points)} {rest}"
+        caption = f"{ROC_KEY}{' Dots are the current rule.' if points else ''} {rest}"
         return self._chart("roc", "ROC curves", caption, roc_plot(roc, shown, points))
 
     def _calibration(self) -> Chart | None:
@@ -198,7 +213,8 @@ class AttributeCharts:
         what = "Prediction" if self.audit.subject == "prediction" else "Score"
         cutoff = next(iter(self.audit.options.get("threshold", ())), None)
         caption = f"How each group's {what.lower()}s are spread."
-        caption += " The upright dashes are the cut-off." * (cutoff is not None)
+        if cutoff is not None:
+            caption += " The upright dashes are the cut-off."
         plot = distribution_plot(bars, shown, what, cutoff)
         return self._chart("distribution", f"{what}s", f"{caption} {rest}", plot)
 

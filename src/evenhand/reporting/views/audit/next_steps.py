@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from evenhand.auditing.result import Audit
+from evenhand.auditing.vocabulary import Vocabulary
 from evenhand.criteria import MAIN_CRITERIA
 from evenhand.messages import spoken
 from evenhand.reporting.glossary import Step
@@ -19,12 +20,17 @@ def after_audit(audits: Sequence[Audit], verdicts: pl.DataFrame) -> Iterator[Ste
         return {value for each in audits for value in getattr(each, table)[column].to_list()}
 
     def where(**equal: str) -> str:
-        return spoken(main.filter(**equal)["attribute"].unique(maintain_order=True), 4)
+        names = main.filter(**equal)["attribute"].unique(maintain_order=True).to_list()
+        alone = [name for name in names if len(audits[0].attributes.get(name, ())) == 1]
+        return spoken(alone or names, 4)
 
-    if True in found("standardised", "reversed"):
+    if "control" in options and (
+        True in found("standardised", "reversed")
+        or where(criterion="independence", verdict="exceeds")
+    ):
         yield (
-            f"Decide whether {options['control']} is a fair reason for the difference.",
-            "If it is, judge by the standardised figures. If people are steered there by group, "
+            f"Decide whether {Vocabulary(options).strata} is a fair reason for the difference.",
+            "If it is, judge by the figures within strata. If people are steered there by group, "
             "the overall gap is the one that counts. The data cannot settle that.",
         )
     if by := where(criterion="independence", verdict="exceeds"):
@@ -32,7 +38,7 @@ def after_audit(audits: Sequence[Audit], verdicts: pl.DataFrame) -> Iterator[Ste
         yield (
             f"Explain the difference in results by {by}.",
             "Record whether the purpose justifies it, and whether a fairer rule would serve as "
-            f"well.{other_cutoff * ('score' in options)}",
+            f"well.{other_cutoff if 'score' in options else ''}",
         )
     if by := where(criterion="separation", verdict="exceeds"):
         yield (
@@ -40,9 +46,19 @@ def after_audit(audits: Sequence[Audit], verdicts: pl.DataFrame) -> Iterator[Ste
             "If they are not, `repair` finds a rule that evens them, and `frontier` shows its "
             "price. Deciding by group is unlawful in some settings, so take legal advice first.",
         )
+    if "unknown_group" in found("findings", "limit"):
+        yield (
+            "Find out who the people of unknown group are.",
+            "They fare differently from the rest, and no verdict covers them.",
+        )
     if "exceeds" in found("score_sufficiency", "verdict"):
         yield (
             "Correct the score, which means different things for different groups.",
+            "`calibrate` does that.",
+        )
+    elif "exceeds" in found("calibration_error", "verdict"):
+        yield (
+            "Correct the score, which is not the chance of the outcome.",
             "`calibrate` does that.",
         )
     if where(verdict="exceeds") and True in found("conflicts", "established"):
@@ -53,8 +69,8 @@ def after_audit(audits: Sequence[Audit], verdicts: pl.DataFrame) -> Iterator[Ste
     if by := where(verdict="undecided"):
         yield (
             f"Do not count the undecided verdicts by {by} as passes.",
-            "Gather more rows, or combine small groups (`merge`). An undecided verdict's reason "
-            "names the limiting group, and about how many rows would settle it.",
+            "Gather more rows, or combine small groups (`merge`). Where more rows would settle a "
+            "verdict, its finding says about how many.",
         )
     if by := where(verdict="undefined"):
         yield (

@@ -1,85 +1,83 @@
-"""What an audit says."""
+"""What an audit says in a terminal: one screen, or everything."""
 
 from collections.abc import Iterator
+from itertools import islice
+
+import polars as pl
 
 from evenhand.auditing.result import Audit
-from evenhand.criteria import RATES
+from evenhand.auditing.vocabulary import Vocabulary
+from evenhand.messages import as_message
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph
-from evenhand.reporting.numbers import figure, people, percent, span
-from evenhand.reporting.views.audit import findings, tables
-from evenhand.reporting.wording import MOST_GROUPS_SHOWN, largest_groups, with_rest_noted
+from evenhand.reporting.views.audit import findings
+from evenhand.reporting.views.audit.next_steps import after_audit
+from evenhand.reporting.views.audit.sections import evidence
+from evenhand.reporting.views.audit.tables import AttributeTables
+from evenhand.reporting.wording import MOST_GROUPS_SHOWN
+from evenhand.results import Row
 
-IMPACT_KEY = (
-    "The ratio is a group's rate of the favourable result over the highest rate; * is under "
-    "four-fifths, a rule of thumb and not a pass mark. p is Fisher's exact test against the "
-    "highest group, and short is how many more people would bring the group level with it."
-)
-_MOST_STRATA_ROWS = 40
+_MOST_IN_BRIEF = 12  # groups
 
 
 def summary(audit: Audit) -> Iterator[Block]:
-    yield from (Paragraph(findings.answer(audit, attribute)) for attribute in audit.attributes)
-    yield Paragraph(findings.standard(audit))
-    if audit.preset:
-        yield from local_law_144(audit)
-    else:
-        for attribute in audit.attributes:
-            yield from _attribute(audit, attribute)
-    if len(audit.impact):
-        yield Paragraph(IMPACT_KEY)
+    closing = []
+    for attribute, columns in audit.attributes.items():
+        found = findings.leading(audit, attribute)
+        if len(columns) > 1:
+            closing.append(findings.outcomes(audit, attribute))
+            if news := [row["said"] for row in found if _only_when_crossed(audit, row)]:
+                yield Bullets(news, f"By {attribute}")
+            continue
+        tables = AttributeTables(audit, attribute, _MOST_IN_BRIEF)
+        yield Bullets([row["said"] for row in found], f"By {attribute}")
+        yield from tables.with_rest_noted(tables.compact())
+    closing += [f"{findings.head_count(audit, audit.options)}.", findings.decision_key(audit)]
+    closing.append(findings.limits(audit))
+    if audit.favourable and "adverse" in audit.options:
+        closing.append(f"Impact ratios are of those not {Vocabulary(audit.options).decided}.")
+    if audit.impact["under_four_fifths"].any():
+        closing.append("A star is under 0.8.")
+    closing += [
+        f"Next: {gist[0].lower()}{gist[1:]}"
+        for gist, _ in islice(after_audit([audit], audit.verdicts), 1)
+    ]
+    yield Paragraph(" ".join(filter(None, [*closing, "For more, use `summary(full=True)`."])))
 
 
-def local_law_144(audit: Audit) -> Iterator[Block]:
-    """The three tables, with every category in them."""
-    rate = "Selection" if audit.median is None else "Scoring"
+def full(audit: Audit) -> Iterator[Block]:
     for attribute in audit.attributes:
-        groups = audit.groups.filter(attribute=attribute)
-        unknown = groups.filter(status="unknown")["people"].sum()
-        yield Heading(f"Local Law 144: {rate.lower()} rates by {attribute}")
-        yield tables.impact_table(audit, attribute, groups["group"].to_list())
-        yield Paragraph(f"People in an unknown category: {people(float(unknown))}.")
+        said = [row["said"] for row in findings.leading(audit, attribute, in_full=True)]
+        yield Bullets(said, f"By {attribute}")
+    said = [
+        f"{findings.head_count(audit, audit.options)}.",
+        findings.decision_key(audit),
+        findings.standard(audit),
+    ]
+    yield Paragraph(" ".join(filter(None, said)))
+    yield Bullets(
+        [" ".join(step) for step in after_audit([audit], audit.verdicts)], "What to do next"
+    )
+    for attribute in audit.attributes:
+        for section in evidence(audit, attribute, MOST_GROUPS_SHOWN):
+            if section.said or section.tables:
+                yield from (
+                    Heading(f"{section.title}, by {attribute}"),
+                    *section.said,
+                    *section.tables,
+                )
+                yield from [Paragraph(section.key)] if section.key else []
 
 
-def standardised_gaps(audit: Audit, attribute: str) -> list[str]:
-    return [
-        f"With every group spread over {audit.options['control']} alike, the gap in "
-        f"{RATES[row['metric']].words} is {figure(row['value'])} "
-        f"({span(row['low'], row['high'])}): "
-        f"{row['verdict']}. Overall it is {figure(row['crude'])}. The strata that all groups share "
-        f"hold {percent(row['covered'], 0)} of people."
-        for row in audit.standardised_gaps.filter(attribute=attribute).iter_rows(named=True)
+def _only_when_crossed(audit: Audit, finding: Row) -> bool:
+    """Whether a criterion fails for the crossed groups, and for no column by itself."""
+    failed = audit.verdicts.filter(criterion=finding["criterion"] or "", verdict="exceeds")
+    return finding["verdict"] == "exceeds" and failed["attribute"].to_list() == [
+        finding["attribute"]
     ]
 
 
-def _attribute(audit: Audit, attribute: str) -> Iterator[Block]:
-    groups = audit.groups.filter(attribute=attribute)
-    shown = largest_groups(groups)
-    compared = largest_groups(groups.filter(status="compared"), MOST_GROUPS_SHOWN)
-    crossed = len(audit.attributes[attribute]) > 1
-    yield Heading(f"By {attribute}")
-    if not crossed:
-        yield tables.comparison_table(audit, attribute, compared)
-    yield tables.verdict_table(audit, attribute)
-    yield Bullets(findings.reasons(audit, attribute))
-    if len(audit.rates) and audit.options.get("label") and not crossed:
-        yield tables.rate_table(audit, attribute, shown)
-    if len(audit.errors):
-        yield tables.error_table(audit, attribute, shown)
-    if len(audit.impact):
-        yield from with_rest_noted(
-            tables.impact_table(audit, attribute, shown), len(shown), len(groups)
-        )
-    if crossed:
-        return
-    if len(audit.auc):
-        yield tables.score_table(audit, attribute, shown)
-    yield from map(Paragraph, findings.score_reading(audit, attribute))
-    if said := findings.conflicts(audit, attribute):
-        yield Paragraph(said[0])
-        yield from [Bullets(said[1:])] if said[1:] else []
-    if len(audit.standardised):
-        yield Heading(f"By {attribute}, within {audit.options['control']}")
-        yield from map(Paragraph, standardised_gaps(audit, attribute))
-        yield tables.standardised_table(audit, attribute, compared)
-        if len((strata := tables.strata_table(audit, attribute, shown)).rows) <= _MOST_STRATA_ROWS:
-            yield strata
+def brief_notes(audit: Audit) -> list[str]:
+    """The first screen has no table of crossed groups, so it need not say what that withholds."""
+    shown = [name for name, columns in audit.attributes.items() if len(columns) == 1]
+    withholds = audit.groups.filter(pl.col("attribute").is_in(shown))["withheld"].any()
+    return [note for note in audit.notes if withholds or as_message(note).kind != "withheld"]

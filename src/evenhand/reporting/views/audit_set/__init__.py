@@ -7,6 +7,7 @@ from evenhand.reporting.views.audit_set import charts, page, summary
 
 VIEW = View[AuditSet](
     summary=summary.summary,
+    full=summary.full,
     charts=charts.charts,
     page=page.page,
     title="Fairness audits, side by side",

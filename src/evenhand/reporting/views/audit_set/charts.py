@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import polars as pl
 
 from evenhand.auditing.audit_set import AuditSet
+from evenhand.auditing.vocabulary import Vocabulary
 from evenhand.criteria import CRITERIA, MAIN_CRITERIA
+from evenhand.formatting import level
 from evenhand.reporting.charts.chart import Chart, field, labels
 from evenhand.reporting.charts.curves import MOST_CURVES, SHARES, Series, banded_lines
 from evenhand.reporting.charts.dots import MOST_DOTS, dot_plot, figure_dot, share_dot
 from evenhand.reporting.views.audit_set.summary import by_attribute, divided_by
-from evenhand.reporting.wording import among_shown, largest_groups, level, sentence
+from evenhand.reporting.wording import among_shown, largest_groups, sentence
 
 _MOST_PERIODS = 120
 _MOST_TICKS = 8
@@ -35,12 +37,19 @@ def attribute_charts(audits: AuditSet, attribute: str, verdicts: pl.DataFrame) -
             figure_dot(row["audit"], row, "flagged" if row["verdict"] == "exceeds" else "plain")
             for row in kept.sort("index").iter_rows(named=True)
         ]
-        rest = f" The {len(dots)} surest gaps of {len(own):,} are drawn." * (len(dots) < len(own))
+        rest = (
+            f" The {len(dots)} surest gaps of {len(own):,} are drawn."
+            if len(dots) < len(own)
+            else ""
+        )
+        stroke = (
+            "" if first.tolerance is None else " The upright stroke is the limit on a difference."
+        )
         yield Chart(
             f"{criterion} by {attribute}",
             f"{criterion.capitalize()} gap by {attribute}, for each {by}",
-            f"{sentence(f'at 0, {CRITERIA[criterion].meaning}')} The upright stroke is the "
-            f"tolerance, and diamonds do not meet the criterion. Bars are "
+            f"{sentence(f'at 0, {CRITERIA[criterion].meaning}')}{stroke} Diamonds do not meet the "
+            "criterion, by the difference or by the ratio. Bars are "
             f"{level(first.confidence)} intervals.{rest}",
             dot_plot(dots, guide=first.tolerance),
         )
@@ -62,7 +71,7 @@ def _over_time(audits: AuditSet, attribute: str) -> Iterator[Chart]:
         .with_columns(period=pl.lit(label))
         for name, label in labels(periods, 80).items()
     )  # fmt: skip
-    if rates.is_empty():
+    if (rates := rates.drop_nulls("value")).is_empty():
         return
     sizes = rates.group_by("group", maintain_order=True).agg(people=pl.col("total").sum())
     shown = largest_groups(sizes, MOST_CURVES)
@@ -76,11 +85,14 @@ def _over_time(audits: AuditSet, attribute: str) -> Iterator[Chart]:
         "scale": {"type": "point", "domain": order, "padding": 0},
         "axis": {"values": order[::every], "labelAngle": -40, "labelFlush": False},
     }
-    y = field("value", title="Selection rate", **SHARES)
-    latest = f" The latest {len(periods)} periods are drawn." * (len(periods) == _MOST_PERIODS)
+    y = field("value", title="Share", **SHARES)
+    latest = (
+        f" The latest {len(periods)} periods are drawn." if len(periods) == _MOST_PERIODS else ""
+    )
+    share = f"Share {Vocabulary(audits.first.options).decided}"
     yield Chart(
         f"drift by {attribute}",
-        f"Selection rate by {attribute}, over time",
+        f"{share} by {attribute}, over time",
         f"Bands are each period's interval.{latest} {among_shown(len(shown), len(sizes))}".strip(),
         banded_lines(series, rates.filter(pl.col("group").is_in(shown)).to_dicts(), x, y),
     )

@@ -6,36 +6,115 @@ from itertools import islice
 import polars as pl
 
 from evenhand.auditing.audit_set import AuditSet
-from evenhand.auditing.standard import worst
-from evenhand.criteria import MAIN_CRITERIA, RATES
-from evenhand.messages import spoken
-from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
-from evenhand.reporting.numbers import figure, people, signed, span
-from evenhand.reporting.views.audit.summary import IMPACT_KEY, local_law_144
-from evenhand.reporting.wording import OUTCOMES, level, with_rest_noted
+from evenhand.auditing.result import Audit
+from evenhand.auditing.sentences import metric_words
+from evenhand.auditing.standard import VERDICT_WORDS, VERDICTS, worst
+from evenhand.auditing.vocabulary import Vocabulary
+from evenhand.criteria import MAIN_CRITERIA
+from evenhand.formatting import capitalised, figure, people, signed, span
+from evenhand.messages import quantity, spoken
+from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table, VerdictCell
+from evenhand.reporting.glossary import Step
+from evenhand.reporting.views.audit import findings
+from evenhand.reporting.views.audit.next_steps import after_audit
+from evenhand.reporting.views.audit.tables import AttributeTables
+from evenhand.reporting.wording import MOST_GROUPS_SHOWN, with_rest_noted
+from evenhand.results import Row
 
-_MOST_SHOWN = 60
+_MOST_MOVES = 5
+_MOST_SHOWN, _MOST_IN_BRIEF = 60, 12  # audits
 
 
-def summary(audits: AuditSet) -> Iterator[Block]:
-    first = audits.first
-    attributes = by_attribute(audits.verdicts)
-    yield from (Paragraph(answer(audits, verdicts)) for verdicts in attributes.values())
-    yield from map(Paragraph, drift(audits))
-    yield Paragraph(standard(audits))
-    if first.preset:
-        for name, audit in audits.audits.items():
-            yield Heading(f"{divided_by(audits)}: {name}")
-            yield from local_law_144(audit)
-        yield Paragraph(IMPACT_KEY)
-    for attribute, verdicts in attributes.items():
-        yield Heading(f"By {attribute}")
-        yield from side_by_side(audits, verdicts, _MOST_SHOWN)
+def summary(audits: AuditSet, most: int = _MOST_IN_BRIEF) -> Iterator[Block]:
+    if moving := drift(audits):
+        yield Bullets(moving, "Over time")
+    for attribute, verdicts in by_attribute(audits.verdicts).items():
+        if len(audits.first.attributes.get(attribute, ())) > 1 and most == _MOST_IN_BRIEF:
+            yield Paragraph(answer(audits, verdicts))
+            continue
+        yield Bullets(
+            [row["said"] for _, row in surest(audits, attribute, verdicts)], f"By {attribute}"
+        )
+        yield from side_by_side(audits, verdicts, most)
         if len(accuracy := audits.accuracy.filter(attribute=attribute)):
             yield accuracy_table(accuracy)
+    step = [f"Next: {gist[0].lower()}{gist[1:]}" for gist, _ in islice(after_audits(audits), 1)]
+    rest = ["For each audit, use `summary(full=True)`."] if most == _MOST_IN_BRIEF else []
+    yield Paragraph(" ".join([head_counts(audits), findings.limits(audits.first), *step, *rest]))
     if audits.skipped:
-        yield Heading("Not audited")
-        yield Bullets([f"{name}: {why}" for name, why in audits.skipped.items()][:_MOST_SHOWN])
+        yield Bullets(
+            [f"{name}: {why}" for name, why in audits.skipped.items()][:most], "Not audited"
+        )
+
+
+def full(audits: AuditSet) -> Iterator[Block]:
+    yield from summary(audits, _MOST_SHOWN)
+    for name, audit in islice(audits.audits.items(), _MOST_SHOWN):
+        yield Heading(f"{divided_by(audits)}: {name}")
+        yield from in_brief(audit)
+
+
+def in_brief(audit: Audit) -> Iterator[Block]:
+    for attribute, columns in audit.attributes.items():
+        if len(columns) == 1:
+            tables = AttributeTables(audit, attribute, MOST_GROUPS_SHOWN)
+            yield Bullets(
+                [row["said"] for row in findings.leading(audit, attribute)], f"By {attribute}"
+            )
+            yield from tables.with_rest_noted(tables.compact())
+
+
+def surest(audits: AuditSet, attribute: str, verdicts: pl.DataFrame) -> Iterator[tuple[Audit, Row]]:
+    """For each criterion, the finding of the audit that shows its worst verdict most surely.
+
+    Then the first finding of each other kind that any audit leads with.
+    """
+    names = {}
+    for criterion in MAIN_CRITERIA:
+        if len(own := verdicts.filter(criterion=criterion)):
+            alike = own.filter(verdict=worst(*own["verdict"]))
+            names[criterion, False] = alike.sort("low", descending=True, nulls_last=True)["audit"][
+                0
+            ]
+    severity = pl.col("verdict").replace_strict(VERDICTS, range(len(VERDICTS)), default=0)
+    found = audits.findings.filter("leads", attribute=attribute).sort(
+        severity, "p_value", nulls_last=True
+    )
+    for row in found.select("audit", "criterion", "metric", "limit", "within").to_dicts():
+        names.setdefault(_subject(row), row["audit"])
+    for subject, name in names.items():
+        rows = (
+            row for row in findings.leading(audits[name], attribute) if _subject(row) == subject
+        )
+        for row in islice(rows, 1):
+            yield (
+                audits[name],
+                row
+                | {
+                    "said": (
+                        f"For {divided_by(audits)} '{name}': "
+                        f"{row['said'][0].lower()}{row['said'][1:]}"
+                    )
+                },
+            )
+
+
+def _subject(finding: Row) -> tuple[str, bool]:
+    about = (
+        "unknown"
+        if finding["limit"] == "unknown_group"
+        else finding["criterion"] or finding["metric"]
+    )
+    return about, bool(finding["within"])
+
+
+def after_audits(audits: AuditSet) -> Iterator[Step]:
+    if (audits.drift["trend"] == "widening").any() or audits.drift["changed"].any():
+        yield (
+            "Find out what changed.",
+            "A gap has moved: look at the model, and at who applies.",
+        )
+    yield from after_audit(list(audits.audits.values()), audits.verdicts)
 
 
 def divided_by(audits: AuditSet) -> str:
@@ -57,55 +136,85 @@ def answer(audits: AuditSet, verdicts: pl.DataFrame) -> str:
             verdict = worst(*own["verdict"])
             names = own.filter(verdict=verdict)["audit"].to_list()
             where = f"all {len(names)}" if len(names) == len(own) > 1 else spoken(names, 4)
-            said.append(f"{criterion} is {OUTCOMES[verdict]} for {where}")
+            said.append(f"{criterion} is {VERDICT_WORDS[verdict]} for {where}")
     return f"By {attribute}, for each {divided_by(audits)}: {'; '.join(said)}."
 
 
-def standard(audits: AuditSet) -> str:
-    first = audits.first
-    ratio = first.least_ratio
-    said = (
-        f"{len(audits):,} audit{'s' * (len(audits) > 1)} of "
-        f"{people(audits.rows)} people, against a tolerance of "
-        f"{first.tolerance:g}{f' and an impact ratio of {ratio:g}' if ratio else ''}. Each one's "
-        f"intervals are at {level(first.confidence)} confidence."
-    )
-    favourable = {audit.favourable for audit in audits.audits.values()}
-    if favourable == {None}:
-        return said
-    side = f"a {'negative' if first.options.get('adverse') else 'positive'} decision"
-    return f"{said} The favourable result is {favourable.pop() if len(favourable) == 1 else side}."
+def head_counts(audits: AuditSet) -> str:
+    """How many audits, and of whom. Models need not have been run on the same rows."""
+    options, count = audits.first.options, quantity(len(audits), "audit")
+    sizes = [audit.rows for audit in audits.audits.values()]
+    if "model" in audits.by and (len(set(sizes)) > 1 or len(audits.by) > 1):
+        return (
+            f"{count}, each of {people(min(sizes))} to "
+            f"{Vocabulary(options).head_count(max(sizes))}."
+        )
+    return f"{count} of {findings.head_count(audits, options)}."
 
 
 def drift(audits: AuditSet) -> list[str]:
-    moving = audits.drift.filter(pl.col("trend") != "not established").head(10)
-    if moving.is_empty():
-        return ["No gap is shown to be drifting over these periods."] if len(audits.drift) else []
-    return [
-        f"The gap in {RATES[row['metric']].words} is {row['trend']}: {row['group']} against "
-        f"{row['reference']} went from about {signed(row['first'])} to {signed(row['last'])}, by "
-        f"{signed(row['value'], 4)} a period ({span(row['low'], row['high'], 4)})."
-        for row in moving.iter_rows(named=True)
-    ]
+    """Any gap that jumped in the latest period, then any with a trend."""
+    words, said = Vocabulary(audits.first.options), []
+
+    def gap(row: Row) -> str:
+        metric = (
+            f"share {words.decided}"
+            if row["metric"] == "selection_rate"
+            else metric_words(row["metric"])
+        )
+        one, other = (words.group(row["attribute"], row[each]) for each in ("group", "reference"))
+        return f"the {metric} for {one}, less that for {other},"
+
+    def moved(*differences: float) -> list[str]:
+        return [signed(100 * each, 1 if abs(each) >= 0.001 else 2) for each in differences]
+
+    for row in audits.drift.filter("changed").head(_MOST_MOVES).to_dicts():
+        now, before, low, high = moved(
+            row["latest"], row["earlier"], row["change_low"], row["change_high"]
+        )
+        said.append(
+            f"The latest period changed: {gap(row)} is {now} points in {row['period']}, against "
+            f"{before} before. That is beyond chance (a change of {low} to {high})."
+        )
+    for row in (
+        audits.drift.filter(pl.col("trend") != "not established").head(_MOST_MOVES).to_dicts()
+    ):
+        first, last, low, high = moved(row["first"], row["last"], row["low"], row["high"])
+        said.append(
+            f"A gap is {row['trend']}: {gap(row)} went from about {first} to {last} points along a "
+            f"fitted line. That is beyond chance ({low} to {high} a period)."
+        )
+    if len(audits.drift) and not said:
+        return ["No gap is shown to be drifting, or to have changed in the latest period."]
+    return said
 
 
 def side_by_side(audits: AuditSet, verdicts: pl.DataFrame, most: int) -> list[Block]:
-    """The first audits' gaps and verdicts for the main criteria."""
+    """Each audit's verdicts: for the latest periods, or else for those with the worst."""
     attribute, rows = verdicts["attribute"][0], []
-    for (name,), own in islice(verdicts.group_by("audit", maintain_order=True), most):
+    names = verdicts["audit"].unique(maintain_order=True)
+    is_in_time = audits.by == (audits.first.options.get("period"),)
+    shown = list(names[-most:]) if is_in_time else worst_first(verdicts)[:most]
+    for (name,), own in verdicts.filter(pl.col("audit").is_in(shown)).group_by(
+        "audit", maintain_order=True
+    ):
         audit = audits[name]
-        cells = [
-            f"{figure(value)} {verdict}" for value, verdict in own.select("value", "verdict").rows()
-        ]
         ratio = audit.impact.filter(attribute=attribute)["value"].min()
         ratios = (
             [figure(ratio if isinstance(ratio, float) else None, 2)] if audit.favourable else []
         )
-        rows.append([name, *cells, people(audit.rows), *ratios])
+        rows.append([name, *map(VerdictCell, own["verdict"]), people(audit.rows), *ratios])
     criteria = verdicts["criterion"].unique(maintain_order=True).to_list()
-    headers = [divided_by(audits), *criteria, "people", "ratio"][: len(rows[0])]
-    table = Table(headers, rows, len(criteria) + 1)
-    return with_rest_noted(table, len(rows), verdicts["audit"].n_unique(), "audits")
+    counted = Vocabulary(audits.first.options).counted
+    headers = [divided_by(audits), *map(capitalised, (*criteria, counted)), "Least impact ratio"]
+    table = Table(headers[: len(rows[0])], rows, len(criteria) + 1, compact=True)
+    return with_rest_noted(table, len(rows), len(names), "audits")
+
+
+def worst_first(verdicts: pl.DataFrame) -> list[str]:
+    severity = pl.col("verdict").replace_strict(VERDICTS, range(len(VERDICTS)))
+    ranked = verdicts.sort(severity, -pl.col("low"), nulls_last=True, maintain_order=True)
+    return ranked["audit"].unique(maintain_order=True).to_list()
 
 
 def accuracy_table(accuracy: pl.DataFrame) -> Table:
@@ -113,7 +222,7 @@ def accuracy_table(accuracy: pl.DataFrame) -> Table:
         [row["group"], people(row["total"]), figure(row["value"]), span(row["low"], row["high"])]
         for row in accuracy.iter_rows(named=True)
     ]
-    return Table(["group", "people", "accuracy", "interval"], rows)
+    return Table(["Group", "People", "Accuracy", "Interval"], rows)
 
 
 def all_notes(audits: AuditSet) -> list[str]:

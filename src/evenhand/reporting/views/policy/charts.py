@@ -6,13 +6,13 @@ from typing import Any
 import polars as pl
 
 from evenhand.criteria import MAIN_CRITERIA, RATES
+from evenhand.formatting import figure, percent
 from evenhand.repairing.policy import Policy
 from evenhand.reporting.charts.chart import Chart
 from evenhand.reporting.charts.curves import MOST_CURVES
 from evenhand.reporting.charts.dots import MOST_DOTS, Dot, dot_plot
 from evenhand.reporting.charts.scores import roc_plot
-from evenhand.reporting.numbers import figure, percent
-from evenhand.reporting.wording import RATE_MEANINGS, ROC_KEY, among_shown, largest_groups, sentence
+from evenhand.reporting.wording import ROC_KEY, among_shown, largest_groups, rate_meaning, sentence
 
 _KEY = "Hollow is before the repair; solid is what to expect of it on new people."
 
@@ -28,7 +28,7 @@ def charts(policy: Policy) -> Iterator[Chart]:
             yield Chart(
                 metric,
                 f"{RATES[metric].words.capitalize()}, before and after",
-                f"{sentence(RATE_MEANINGS[metric])} {_KEY} {rest}".strip(),
+                f"{sentence(rate_meaning(metric))} {_KEY} {rest}".strip(),
                 dot_plot(dots, shares=True),
             )
     yield from _roc(policy)

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from evenhand.applying.curves import Steps
 from evenhand.applying.group_rule import GroupRule
-from evenhand.reporting.numbers import percent
+from evenhand.formatting import percent
 
 
 def rule_in_words(rule: GroupRule) -> dict[str, str]:

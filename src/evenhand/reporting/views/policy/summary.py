@@ -5,17 +5,16 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from evenhand.criteria import CRITERIA, MAIN_CRITERIA
+from evenhand.formatting import figure, level, people, percent, span
 from evenhand.groups.grouping import joined
 from evenhand.messages import spoken
 from evenhand.repairing.policy import Policy
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
-from evenhand.reporting.numbers import figure, people, percent, span
 from evenhand.reporting.views.policy.rule_words import rule_in_words
 from evenhand.reporting.wording import (
     GROUP_RULES_AND_THE_LAW,
     SHORT,
     largest_groups,
-    level,
     with_rest_noted,
     words,
 )

@@ -1,0 +1,54 @@
+"""`write_tables`: any result's tables, for a spreadsheet."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from evenhand.errors import InputError
+from evenhand.io.destinations import check_destination
+from evenhand.io.paths import PathLike
+from evenhand.io.writing.tables import write_folder, write_sheets, write_table
+from evenhand.reporting.view import as_shown, check_is_result, notes_of, view_of
+from evenhand.results import Result
+
+
+def write_tables(result: Result, path: PathLike, *, show_small: bool = False) -> None:
+    """Write every table of a result that has rows, and its notes. Text never becomes a formula.
+
+    Args:
+        result: anything that `write_report` takes.
+        path: an .xlsx file, which gets a sheet for each table; a .csv file, in which they are
+            stacked under a `table` column; or a folder, which gets a CSV file for each.
+        show_small: give the figures of groups of fewer than 5 people, and not only their number.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> hiring = {"sex": ["men", "women"], "applied": [1390, 1181], "hired": [667, 555]}
+        >>> columns = {"groups": "sex", "count": "applied", "selected_count": "hired"}
+        >>> eh.write_tables(eh.audit(hiring, **columns), "hiring.xlsx")
+    """
+    check_is_result(result)
+    check_tables_destination(path := Path(path), result.sources())
+    result = as_shown(result, show_small)
+    tables = dict(view_of(result).tables(result))
+    if notes := notes_of(result):
+        tables["notes"] = pl.DataFrame({"note": list(map(str, notes))})
+    if path.suffix.lower() == ".xlsx":
+        write_sheets(tables, path)
+    elif path.suffix.lower() == ".csv":
+        named = (
+            table.select(pl.lit(name).alias("table"), pl.all()) for name, table in tables.items()
+        )
+        write_table(pl.concat(named, how="diagonal_relaxed"), path)
+    else:
+        write_folder(tables, path, result.sources())
+
+
+def check_tables_destination(path: Path, inputs: Iterable[Path]) -> None:
+    if path.suffix.lower() in (".xlsx", ".csv"):
+        check_destination(path, inputs)
+    elif not (path.is_dir() or (not path.suffix and not path.exists() and path.parent.is_dir())):
+        raise InputError(
+            f"Cannot write tables to {path}. Name an .xlsx file, a .csv file or a folder."
+        )

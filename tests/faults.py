@@ -1,0 +1,60 @@
+"""Simulated inputs on which an audit or a repair is easily wrong. Each says what is true of it."""
+
+import numpy as np
+from scipy.special import expit
+
+
+def rare_false_alarms(rows=100_000):
+    """The FPR is 1% for a and 5% for b."""
+    random = np.random.default_rng(0)
+    in_b, y = random.random(rows) < 0.5, random.random(rows) < 0.02
+    chance = np.select([y, in_b], [0.8, 0.05], 0.01)
+    return {"g": np.where(in_b, "b", "a"), "y": y, "d": random.random(rows) < chance}
+
+
+def insufficient(kind, rows=100_000):
+    """A score that means different things in a and b, by too little for a mean difference."""
+    random = np.random.default_rng(0)
+    in_b, u = random.random(rows) < 0.5, random.random(rows)
+    s = {
+        "rare": random.beta(1, 40, rows),
+        "tail": random.beta(1, 8, rows),
+        "cancelling": u,
+        "apart": 0.51 * u + 0.49 * in_b,
+    }[kind]
+    wave = 0.3 * (-1) ** np.floor(20 * s)
+    for_a, for_b = {
+        "rare": (s, 2.5 * s),
+        "tail": (s, s * (s < np.quantile(s, 0.92))),
+        "cancelling": (0.5 - wave, 0.5 + wave),
+        "apart": (s, np.where(s > 0.51, 0.02, s)),
+    }[kind]
+    return {
+        "g": np.where(in_b, "b", "a"),
+        "s": s,
+        "y": random.random(rows) < np.where(in_b, for_b, for_a),
+    }
+
+
+def requisitions(count=300, groups=2, edge=0.6, seed=0):
+    """One hire in each requisition. Group 1 has `edge` times the others' chance."""
+    random = np.random.default_rng(seed)
+    req = np.arange(count).repeat(random.integers(8, 31, count))
+    lean = random.uniform(0.2, 0.8, count)[req]
+    group = np.where(random.random(len(req)) < lean, 0, random.integers(1, groups, len(req)))
+    race = random.exponential(size=len(req)) / np.where(group == 1, edge, 1)
+    first = np.minimum.reduceat(race, np.searchsorted(req, np.arange(count)))
+    return {"req": req, "g": group, "d": race == first[req]}
+
+
+def panel(seed, people=200):
+    """No drift between the groups, though each person has a trend of their own."""
+    random = np.random.default_rng(seed)
+    person, period = np.arange(people * 30) // 30, np.arange(people * 30) % 6 + 1
+    chance = expit(random.normal(size=people)[person] * (period - 3.5))
+    return {
+        "g": person % 2,
+        "person": person,
+        "period": period,
+        "d": random.random(len(person)) < chance,
+    }
