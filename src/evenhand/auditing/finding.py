@@ -1,7 +1,7 @@
 """A finding: one comparison, with its own figures, and the verdict that it stands for."""
 
 import math
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,7 @@ from evenhand.stats.intervals import Limits
 _HIGH_RATE = 2 / 3  # above it, a rate is stated by its complement
 
 
-@dataclass(frozen=True, kw_only=True)
-class Finding:
+class Finding(NamedTuple):
     """`value` and `reference_value` are as stated: one less the metric, if `complement` is set.
 
     Attributes:
@@ -63,8 +62,7 @@ class Finding:
 
     def turned(self) -> "Finding":
         """The same comparison, with the other group first."""
-        return replace(
-            self,
+        return self._replace(
             group=self.reference,
             reference=self.group,
             value=self.reference_value,
@@ -78,15 +76,45 @@ class Finding:
         )
 
 
+class BothSides(NamedTuple):
+    """Two groups' figures. Each ratio, with its limits, is of the rates and then of the rest."""
+
+    values: list[float]
+    low: float
+    high: float
+    by_difference: int
+    ratios: list[list[float]]
+    by_ratio: list[int]
+
+    @classmethod
+    def of(cls, standard: Standard, values: Floats, limits: Limits) -> list["BothSides"]:
+        """One for each row of values and limits, which are shaped (pairs, 2)."""
+        one, other, sides = np.s_[:, :1], np.s_[:, 1:], np.array([RATE_ITSELF, COMPLEMENT])
+        both = Pairs(standard, (values[one], values[other]), (limits[one], limits[other]), sides)
+        ratios = np.stack([both.ratio, both.ratio_low, both.ratio_high], axis=-1)
+        columns = (
+            values,
+            both.low[:, 0],
+            both.high[:, 0],
+            both.by_difference[:, 0],
+            ratios,
+            both.by_ratio,
+        )
+        return list(map(cls._make, zip(*(each.tolist() for each in columns), strict=True)))
+
+
 def compared(
     finding: Finding, standard: Standard, values: Floats, limits: Limits, side: float
 ) -> Finding:
+    """`with_figures`, from two groups' values and limits."""
+    return with_figures(finding, BothSides.of(standard, values[None], limits[None])[0], side)
+
+
+def with_figures(finding: Finding, pair: BothSides, side: float) -> Finding:
     """Fill in two groups' figures, and say which limit decides the finding's verdict."""
-    sides = np.array([RATE_ITSELF, COMPLEMENT])
-    both = Pairs(standard, (values[:1], values[1:]), (limits[:1], limits[1:]), sides)
-    total, is_impact = float(values.sum()), finding.limit == "impact_ratio"
-    judged, by_difference = int(total > side), int(both.by_difference[0])
-    by_ratio, verdict = int(both.by_ratio[judged]), finding.verdict
+    total, is_impact = sum(pair.values), finding.limit == "impact_ratio"
+    judged, verdict = int(total > side), finding.verdict
+    by_difference, by_ratio = pair.by_difference, pair.by_ratio[judged]
     has_sides = side in (RARER, RARER_OR_COMPLEMENT) or is_impact
     stated = int(has_sides and total > 2 * _HIGH_RATE)
     if not is_impact and by_ratio < by_difference:
@@ -102,30 +130,25 @@ def compared(
         if by_ratio < by_difference or (by_ratio == by_difference and stated == judged):
             limit = "impact_ratio" if is_impact else "ratio"
 
-    def ratios(at: int) -> list[float]:
-        return [float(each[at]) for each in (both.ratio, both.ratio_low, both.ratio_high)]
-
-    value, reference_value = (1 - values if stated else values).tolist()
-    low, high = float(both.low[0]), float(both.high[0])
-    ratio, ratio_low, ratio_high = ratios(stated)
-    impact = ratios(judged) if is_impact else [math.nan] * 3
+    value, reference_value = (1 - each if stated else each for each in pair.values)
+    ratio, ratio_low, ratio_high = pair.ratios[stated]
+    impact = pair.ratios[judged] if is_impact else [math.nan] * 3
     if impact[0] > 1:
         impact = [_inverse(impact[at]) for at in (0, 2, 1)]
-    return replace(
-        finding,
+    return finding._replace(
         complement=bool(stated),
         value=value,
         reference_value=reference_value,
         difference=value - reference_value,
-        low=-high if stated else low,
-        high=-low if stated else high,
+        low=-pair.high if stated else pair.low,
+        high=-pair.low if stated else pair.high,
         ratio=ratio,
         ratio_low=ratio_low,
         ratio_high=ratio_high,
         impact_ratio=impact[0],
         impact_low=impact[1],
         impact_high=impact[2],
-        differs=low > 0 or high < 0,
+        differs=pair.low > 0 or pair.high < 0,
         limit=limit,
     )
 
@@ -152,8 +175,8 @@ def priorities(
 def best_place(priority: Floats, allowed: Flags) -> tuple[int, ...] | None:
     """Where the highest priority is, among those allowed."""
     ranked = np.where(allowed, priority, -1)
-    place = tuple(map(int, np.unravel_index(ranked.argmax(), ranked.shape)))
-    return place if ranked[place] >= 0 else None
+    best = ranked.argmax()
+    return tuple(map(int, np.unravel_index(best, ranked.shape))) if ranked.flat[best] >= 0 else None
 
 
 def _inverse(ratio: float) -> float:

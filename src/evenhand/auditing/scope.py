@@ -145,7 +145,7 @@ class Scope:
         attribute = self.attribute.name
         text = Sentences(finding, attribute, self.standard, self.vocabulary).text()
         figures = {
-            name: None if value == math.inf else value for name, value in vars(finding).items()
+            name: None if value == math.inf else value for name, value in finding._asdict().items()
         }
         verdict = None if finding.verdict is None else VERDICTS[finding.verdict]
         worded = {"verdict": verdict, "leads": leads, "text": text, "advice": advice or None}

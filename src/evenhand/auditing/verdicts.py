@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from evenhand.auditing.gaps import MOST_GROWTH, Gap
 from evenhand.auditing.scope import Scope
@@ -40,7 +39,7 @@ def verdict_rows(
 ) -> tuple[Row, list[Row]]:
     """A verdict; and the finding that decides it, followed by any about its other rates."""
     deciding = min(gaps, key=lambda gap: (gap.verdict, -gap.finding.priority))
-    finding = replace(deciding.finding, criterion=criterion)
+    finding = deciding.finding._replace(criterion=criterion)
     first = scope.finding_row(finding, leads=leads, advice=_advice(scope, gaps))
     measured = [gap for gap in gaps if not math.isnan(gap.value)]
     highs = [gap.high for gap in gaps]
@@ -70,11 +69,11 @@ def _beside(scope: Scope, gap: Gap, first: Row) -> Iterator[Row]:
     finding, leads = gap.finding, False
     if finding.differs and not FOUR_FIFTHS <= finding.ratio <= 1 / FOUR_FIFTHS:
         leads = first["verdict"] != "exceeds"
-        finding = replace(finding, verdict=None, limit=None)
+        finding = finding._replace(verdict=None, limit=None)
     if not leads and gap.between and first["group"] and first["reference"]:
         finding = gap.between(first["group"], first["reference"])
     if finding.verdict is None and not math.isnan(finding.difference):
-        yield scope.finding_row(replace(finding, criterion=first["criterion"]), leads=leads)
+        yield scope.finding_row(finding._replace(criterion=first["criterion"]), leads=leads)
 
 
 def _comparisons(scope: Scope, gap: Gap, criterion: str) -> list[Row]:

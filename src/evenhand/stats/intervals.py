@@ -7,7 +7,7 @@ Rates get Wilson intervals. Comparisons combine the two groups' continuity-corre
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from statistics import NormalDist
 from typing import Any
 
@@ -140,6 +140,7 @@ def pair_factors(sizes: Floats) -> Floats:
     return np.asarray((margins / errors)[np.argsort(order)])
 
 
+@lru_cache(maxsize=64)
 def fisher_exact(count: int, total: int, other_count: int, other_total: int) -> float:
     """The two-sided p-value of Fisher's exact test that two groups share one rate."""
     drawn, everyone = count + other_count, total + other_total

@@ -1,7 +1,6 @@
 """Calibration of a score: whether each group's outcome rate is what its scores predict."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -127,7 +126,7 @@ def _judged(outcomes: ScoreOutcomes) -> tuple[list[Row], list[Row]]:
     if curves is outcomes.seen:
         error = math.sqrt(share(expected[place] * (1 - expected[place]), seen.size[place], 0.0))
         p = normal_p(float(share(stretches.difference[place], error, 0.0)))
-        finding = replace(finding, p_value=min(p * (expected.shape[1] if place[1] else 1), 1.0))
+        finding = finding._replace(p_value=min(p * (expected.shape[1] if place[1] else 1), 1.0))
     finding = outcomes.in_stretch(finding, curves.stretches[:, place[1]])
     finding = compared(finding, standard, *stretches.at(place), RARER)
     return rows, [scope.finding_row(finding, leads=verdict == EXCEEDS)]

@@ -10,7 +10,8 @@ from itertools import product
 import numpy as np
 
 from evenhand.auditing.analyses.analysis import analysis
-from evenhand.auditing.gaps import Gap, Quantity, gaps_between
+from evenhand.auditing.gaps import Gap
+from evenhand.auditing.measuring import Quantity, gaps_between
 from evenhand.auditing.metrics import AUC, Metric
 from evenhand.auditing.scope import Scope
 from evenhand.auditing.sentences import metric_words
@@ -59,7 +60,7 @@ def _gap(scope: Scope, metric: Metric) -> Gap:
         )
     request = replace(scope.request, standard=replace(scope.standard, least_ratio=None))
     [gap] = gaps_between(replace(scope, request=request), [quantity], value[own], limits[own])
-    finding = replace(gap.finding, ratio=np.nan, ratio_low=np.nan, ratio_high=np.nan)
+    finding = gap.finding._replace(ratio=np.nan, ratio_low=np.nan, ratio_high=np.nan)
     against = {name: each for name, each in gap.against.items() if not name.startswith("judged")}
     return replace(gap, finding=finding, against=against)
 

@@ -1,15 +1,16 @@
 """Independence and separation for a score: the largest gap over cut-offs, and ratios at some."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from evenhand.auditing.analyses.analysis import analysis
+from evenhand.auditing.analyses.cutoff_ratios import CutoffRatios
 from evenhand.auditing.finding import Finding, best_place, compared, priorities
 from evenhand.auditing.gaps import Gap, Shortage, lacks, no_comparison, signed_limits
-from evenhand.auditing.pairs import Pairs
 from evenhand.auditing.scope import Scope
 from evenhand.auditing.standard import EXCEEDS, UNDECIDED, UNDEFINED, WITHIN
 from evenhand.auditing.verdicts import JUDGED, judged
@@ -17,13 +18,9 @@ from evenhand.counting.labels import MISSING
 from evenhand.criteria import Rate, criteria_measurable
 from evenhand.results import Tables
 from evenhand.stats.arrays import Floats, Ints, share
-from evenhand.stats.intervals import Limits, fisher_of_rates, pair_count, pair_factors
+from evenhand.stats.intervals import Limits, pair_count, pair_factors
 
 _MOST_POINTS = 2_000_000  # groups × thresholds; past it thresholds are thinned, and limits widened
-
-# Ratios are taken at the cut-offs that select these shares. Tails are too thin to be shown alike.
-_BULK = (0.1, 0.2, 0.5, 0.8, 0.9)
-_TAILS = (0.01, 0.02, 0.05, 0.95, 0.98, 0.99)
 
 
 @analysis(*JUDGED, when=lambda cells: cells.decision is None)
@@ -79,11 +76,12 @@ class RateCurves:
             math.nan if undefined else high,
         )
         by_distance = int(scope.standard.by_difference(np.array(low), np.array(high)))
-        ratios = _AtCutoffs(self, rates, all_pairs=by_distance == WITHIN)
-        verdict = min(by_distance, ratios.verdict)
+        ratios = self._ratios
+        by_ratio = ratios.over_all_pairs if by_distance == WITHIN else ratios.verdict
+        verdict = min(by_distance, by_ratio)
 
         own = scope.standard.by_difference(near, far)
-        by_ratios = ratios.verdict < by_distance or scope.standard.tolerance is None
+        by_ratios = by_ratio < by_distance or scope.standard.tolerance is None
         finding = (
             ratios.finding(verdict, only_if_large=not by_ratios)
             if by_ratios or verdict == WITHIN
@@ -108,7 +106,7 @@ class RateCurves:
         widest = self.value[places, np.ptp(self.value[places], axis=0).argmax()]
         value = float(np.ptp(widest))
         if verdict == UNDECIDED and self._is_open_ended():
-            finding = replace(finding, limit="missing_outcomes")
+            finding = finding._replace(limit="missing_outcomes")
         elif by_distance == UNDECIDED:
             shortage = Shortage.of(value, low, high, scope.standard.tolerance or 0)
         against = signed_limits(distance, near, far) | {"verdict": np.minimum(own, ratios.against)}
@@ -116,6 +114,10 @@ class RateCurves:
         return Gap(
             rate.name, verdict, finding, against, value, low, high, *ends, limiting, shortage
         )
+
+    @cached_property
+    def _ratios(self) -> CutoffRatios:
+        return CutoffRatios(self)
 
     def finding_at(self, column: int, pair: list[int], verdict: int) -> Finding:
         """A finding about two groups at one cut-off, before its figures."""
@@ -145,9 +147,7 @@ class RateCurves:
         tail = 2 * math.exp(-2 * np.ptp(values) ** 2 / (1 / self.sizes[pair]).sum())
         evidence = np.ptp(values) / np.hypot(*margins[pair])
         return self.scope.in_order(
-            replace(
-                finding,
-                # These limits hold for the difference, and not for the ratio.
+            finding._replace(  # These limits hold for the difference, and not for the ratio.
                 ratio_low=math.nan,
                 ratio_high=math.nan,
                 p_value=math.nan if self.open_ended else min(tail, 1.0),
@@ -188,75 +188,3 @@ class RateCurves:
         margin = np.hypot(margins, margins[reference])
         high = np.minimum(most.max(axis=1) + margin + self.slack, 1)
         return value, np.maximum(least.max(axis=1) - margin, 0), high
-
-
-class _AtCutoffs:
-    """The ratios of one rate at a few cut-offs, shaped (cut-offs, anchors, groups)."""
-
-    def __init__(self, curves: RateCurves, rates: int, *, all_pairs: bool) -> None:
-        self.curves, self.scope = curves, (scope := curves.scope)
-        bulk, tails = self._columns()
-        self.columns = np.union1d(bulk, tails)
-        self.standard, self.side = replace(scope.standard, tolerance=None), scope.side(curves.rate)
-        # Showing that any ratio fails takes intervals that hold together. Passing all does not.
-        self.searched = self._pairs(self.columns, scope.anchors, scope.z(rates * len(self.columns)))
-        self.plain = self._pairs(self.columns, scope.anchors, scope.z(rates))
-        is_open = np.isin(self.columns, bulk)[:, None, None] & (self.plain.verdict != WITHIN)
-        self.distinct = scope.anchors[:, None] != np.arange(len(scope.compared))
-        self.verdicts = np.minimum(self.searched.objection, np.where(is_open, UNDECIDED, WITHIN))
-        self.verdicts[:, ~self.distinct] = WITHIN
-        self.against = self.verdicts[:, np.searchsorted(scope.anchors, scope.reference)].min(axis=0)
-        self.verdict = int(self.verdicts.min())
-        everyone = np.arange(len(scope.compared))
-        if all_pairs and self.verdict == WITHIN and len(everyone) > len(scope.anchors):
-            for column in bulk:
-                found = self._pairs(column[None], everyone, scope.z(rates)).verdict[0]
-                np.fill_diagonal(found, WITHIN)
-                self.verdict = self.verdict if found.min() == WITHIN else UNDECIDED
-
-    def finding(self, verdict: int, *, only_if_large: bool) -> Finding | None:
-        scope, searched, anchors = self.scope, self.searched, self.scope.anchors
-        allowed = scope.nameable_pairs[anchors] & ~np.isnan(searched.difference)
-        if only_if_large:
-            allowed &= searched.is_large
-        elif (allowed & (self.verdicts == verdict)).any() or verdict == EXCEEDS:
-            allowed &= self.verdicts == verdict
-        usual = scope.usual_pairs[anchors]
-        priority = priorities(self.verdicts, verdict, searched.evidence, searched.is_large, usual)
-        if not (place := best_place(priority, allowed)):
-            return None
-        pair = [int(anchors[place[1]]), place[2]]
-        values, limits = searched.at(place)
-        p = fisher_of_rates(values.tolist(), self.curves.sizes[pair].tolist()) * len(self.columns)
-        finding = replace(
-            self.curves.finding_at(int(self.columns[place[0]]), pair, verdict),
-            p_value=math.nan if self.curves.open_ended else min(p, 1.0),
-            priority=priority[place],
-        )
-        return scope.in_order(compared(finding, self.standard, values, limits, self.side))
-
-    def _columns(self) -> tuple[Ints, Ints]:
-        pooled = self.curves.pooled
-        rarer = np.minimum(pooled, 1 - pooled)
-
-        def nearest(shares: Sequence[float], least: float) -> Ints:
-            # The shares fall as the cut-off rises.
-            usable = np.flatnonzero(rarer >= least)
-            found = np.searchsorted(-pooled[usable], np.negative(shares))
-            return np.unique(usable[found.clip(max=len(usable) - 1)])
-
-        if not rarer.max():  # everyone has the same score, so there is no cut-off
-            return np.zeros(0, dtype=np.int64), np.zeros(1, dtype=np.int64)
-        bulk = nearest(_BULK, min(0.95 * _BULK[0], rarer.max()))
-        return bulk, nearest(_TAILS, min(0.5 * _TAILS[0], rarer.max()))
-
-    def _pairs(self, columns: Ints, some: Ints, z: float) -> Pairs:
-        curves = self.curves
-        value, bottom, top = (
-            each[:, columns].T for each in (curves.value, curves.bottom, curves.top)
-        )
-        limits = Limits.of_rates((bottom + top) / 2, curves.sizes, z, (top - bottom) / 2)
-        rows, every = np.s_[:, some, None], np.s_[:, None]
-        return Pairs(
-            self.standard, (value[rows], value[every]), (limits[rows], limits[every]), self.side
-        )

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from evenhand.auditing.analyses.analysis import analysis
-from evenhand.auditing.gaps import Quantity, gaps_between
+from evenhand.auditing.measuring import Quantity, gaps_between
 from evenhand.auditing.metrics import AUC
 from evenhand.auditing.scope import Scope
 from evenhand.auditing.verdicts import JUDGED, judged

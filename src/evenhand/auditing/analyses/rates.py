@@ -8,7 +8,8 @@ import numpy as np
 from evenhand.auditing.analyses.analysis import analysis
 from evenhand.auditing.analyses.conflicts import conflict_tables
 from evenhand.auditing.analyses.impact import impact_rows
-from evenhand.auditing.gaps import Gap, Quantity, gaps_between
+from evenhand.auditing.gaps import Gap
+from evenhand.auditing.measuring import Quantity, gaps_between
 from evenhand.auditing.scope import Scope
 from evenhand.auditing.verdicts import JUDGED, judged
 from evenhand.counting.confusion import Estimates

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evenhand.auditing.analyses.analysis import analysis
-from evenhand.auditing.gaps import Quantity, gaps_between
+from evenhand.auditing.measuring import Quantity, gaps_between
 from evenhand.auditing.scope import Scope
 from evenhand.counting.labels import NO
 from evenhand.errors import InputError

@@ -1,7 +1,6 @@
 """Each group's outcome rate against the score, which sufficiency and calibration are read from."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -56,7 +55,7 @@ class ScoreOutcomes:
         scores = np.array([levels.low[bounds[first]], levels.high[bounds[past] - 1]])
         start, end = sorted(levels.blurred(self.scope.cells.roles.direction * scores, 3).tolist())
         start = 0.0 if abs(start) < abs(end) / 1000 else start
-        return replace(finding, start=start, end=end)
+        return finding._replace(start=start, end=end)
 
 
 def judge_distances(standard: Standard, distances: Floats) -> tuple[Ints, Ints]:

@@ -3,14 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from evenhand.auditing.analyses.analysis import analysis
 from evenhand.auditing.analyses.slices import Slices
+from evenhand.auditing.analyses.stratum_codes import Strata
 from evenhand.auditing.finding import Finding, best_place, compared, priorities
-from evenhand.auditing.gaps import Quantity, against_reference, gaps_between, no_comparison
+from evenhand.auditing.gaps import against_reference, no_comparison
+from evenhand.auditing.measuring import Quantity, gaps_between
 from evenhand.auditing.pairs import Pairs
 from evenhand.auditing.scope import Scope
 from evenhand.auditing.standard import (
@@ -23,18 +24,12 @@ from evenhand.auditing.standard import (
     verdict_names,
 )
 from evenhand.criteria import CRITERIA
-from evenhand.errors import InputError
-from evenhand.groups.encoding import UNKNOWN
-from evenhand.groups.grouping import joined
 from evenhand.privacy import FEWEST_SHOWN
 from evenhand.results import Row, Tables
-from evenhand.stats.arrays import Floats, share, totals
+from evenhand.stats.arrays import Floats, share
 from evenhand.stats.intervals import Limits, critical, fisher_of_rates, wilson
 from evenhand.stats.outcome_gaps import LEAST_STRETCH
 from evenhand.stats.stratified import StratifiedTable
-
-MOST_CELLS = 5_000_000  # groups × strata
-MOST_STRATA_LISTED = 1_000
 
 _POOLED = {"value": "pooled", "low": "pooled_low", "high": "pooled_high"}
 
@@ -48,7 +43,7 @@ _POOLED = {"value": "pooled", "low": "pooled_low", "high": "pooled_high"}
     when=lambda cells: cells.roles.control,
 )
 def within_strata(scope: Scope) -> Tables:
-    strata = _Strata(scope)
+    strata = Strata(scope)
     slices = Slices(scope, strata.codes, len(strata.people))
     tables: Tables = defaultdict(list)
     for at in range(len(slices.rates)):
@@ -57,36 +52,10 @@ def within_strata(scope: Scope) -> Tables:
     return tables
 
 
-class _Strata:
-    """The combinations of the control columns that occur. An unknown value is one of its own."""
-
-    def __init__(self, scope: Scope) -> None:
-        cells = self.cells = scope.cells
-        self.codes = np.zeros(len(cells.people), dtype=np.int64)
-        for key in cells.roles.controls:
-            values = len(cells.names[key]) + 1
-            crossed = self.codes * values + cells.codes[key] % values
-            _, self._first, self.codes = np.unique(crossed, return_index=True, return_inverse=True)
-        self.people = totals(self.codes, cells.people, len(self._first))
-        if (size := len(self.people) * len(scope.attribute.groups)) > MOST_CELLS:
-            raise InputError(
-                f"{scope.attribute.name!r} has {size:,} combinations of group and stratum, and the "
-                f"limit is {MOST_CELLS:,}. Name fewer `control` columns, or fewer `groups`."
-            )
-        self.listed = np.sort(np.argsort(-self.people, kind="stable")[:MOST_STRATA_LISTED])
-
-    def name(self, stratum: int) -> str:
-        cells, first = self.cells, self._first[stratum]
-        codes = ((key, cells.codes[key][first]) for key in cells.roles.controls)
-        return joined(
-            "unknown" if code == UNKNOWN else cells.names[key][code] for key, code in codes
-        )
-
-
 class _Stratified:
     """One rate, as arrays shaped (compared groups, strata)."""
 
-    def __init__(self, scope: Scope, strata: _Strata, slices: Slices, at: int) -> None:
+    def __init__(self, scope: Scope, strata: Strata, slices: Slices, at: int) -> None:
         self.scope, self.strata, self.slices, self.at = scope, strata, slices, at
         self.rate, self.overall = slices.rates[at], slices.overall.of([at], scope.compared)
         self.value, self.size, self.weight, self.total = (
@@ -267,7 +236,7 @@ class _Stratified:
                 finding = no_comparison(self.rate.name, verdict, why)
             kind = "strata" if finding.kind != "none" else "none"
             yield scope.finding_row(
-                replace(finding, kind=kind, criterion=criterion, within=True), leads=leads
+                finding._replace(kind=kind, criterion=criterion, within=True), leads=leads
             )
             return
         (group,) = place
@@ -280,17 +249,16 @@ class _Stratified:
             reference=scope.names[reference],
             limit="impact_ratio" if scope.takes_impact_ratio(self.rate) else None,
         )
-        finding = replace(
-            about,
+        finding = about._replace(
             verdict=verdict,
             p_value=self.tables_2x2[group].p_value(),
             covered=self.covered[group],
         )
         finding = compared(finding, scope.standard, *pairs.at(place), self.side)
         if verdict == UNDECIDED and self.objects[group]:
-            finding = replace(finding, limit="strata")
+            finding = finding._replace(limit="strata")
         elif verdict == UNDECIDED and self.is_thin[group]:
-            finding = replace(finding, limit="overlap", limiting=scope.names[group])
+            finding = finding._replace(limit="overlap", limiting=scope.names[group])
         finding = scope.in_order(finding)
         yield scope.finding_row(finding, leads=leads)
 
@@ -304,7 +272,7 @@ class _Stratified:
                 p = fisher_of_rates(
                     values.tolist(), self.size[[group, reference], stratum].tolist()
                 )
-                one = replace(about, kind="stratum", stratum=self.strata.name(stratum), p_value=p)
+                one = about._replace(kind="stratum", stratum=self.strata.name(stratum), p_value=p)
                 one = compared(one, scope.standard, values, limits, self.side)
                 yield scope.finding_row(
                     one if one.group == finding.group else one.turned(), leads=leads

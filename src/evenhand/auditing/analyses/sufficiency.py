@@ -1,7 +1,6 @@
 """Sufficiency of a score: whether the outcome rate at the same score is the same in every group."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -57,7 +56,7 @@ def _gap(outcomes: ScoreOutcomes) -> Gap:
     shortage, tolerance = None, scope.standard.tolerance
     shares = (scope.confusion.unlabelled / scope.attribute.people)[scope.compared]
     if verdict == UNDECIDED and np.sort(shares)[-2:].mean() > (tolerance or 0):
-        finding = replace(finding, limit="missing_outcomes")
+        finding = finding._replace(limit="missing_outcomes")
     elif (
         verdict == UNDECIDED and finding.limit != "overlap" and tolerance and largest[2] > tolerance
     ):

@@ -41,7 +41,7 @@ def unknown_group(scope: Scope) -> Tables:
     if not beyond:
         return {}
     finding = max(beyond, key=lambda each: each.priority)
-    finding = replace(
-        finding, reference=None, verdict=None, limit="unknown_group", limiting=None, why=""
+    finding = finding._replace(
+        reference=None, verdict=None, limit="unknown_group", limiting=None, why=""
     )
     return {"findings": [scope.finding_row(finding)]}
