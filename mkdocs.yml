@@ -31,7 +31,7 @@ plugins:
             docstring_options: { warn_missing_types: false }
 nav:
   - Start: [index.md, tutorial.md, choosing.md, fairlearn.md]
-  - Audit: [auditing.md, reports.md, tallies.md]
+  - Audit: [auditing.md, local-law-144.md, reports.md, tallies.md]
   - Repair: [repairing.md, group-blind.md, applying.md, sql.md, estimators.md, comparing.md]
   - Data: [files.md, engines.md]
   - Recommend:

@@ -42,7 +42,7 @@ def period_names(text: pl.Series, column: str, every: str | None) -> pl.Series:
 
 def _check_in_order(names: pl.Series, column: str) -> None:
     """Names sort in time order only if they differ in one number, or start from the year."""
-    names = names.filter(~names.is_in(["", *UNKNOWN_VALUES]))
+    names = names.filter(~names.is_in(["", *UNKNOWN_VALUES[:2]]))
     alike = names.str.replace_all("[0-9]+", "0").n_unique() <= 1
     if not (alike and names.str.contains(r"^\D*([0-9]*\D*$|[0-9]{4}\D)").all()):
         raise InputError(

@@ -101,6 +101,8 @@ class Grouping:
         key = name.lower()
         if key in self._merged.get(column, ()):
             return self._merged[column][key]
+        if column not in self.columns and key in UNKNOWN_VALUES[2:]:
+            return name  # in another column, such as a status, these are ordinary values
         return name if key and key not in self._unknown_keys else None
 
     def keys(self, values: Sequence[object]) -> Keys | None:
