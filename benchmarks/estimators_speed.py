@@ -111,7 +111,7 @@ def representation(train, test, arguments):
         row(name, library, seconds, *figures, roc_auc_score(y, chances))
 
     def ours(name, fitted, held_out):
-        seconds = timed_fit(model := FairRepresentation(), *fitted)
+        seconds = timed_fit(model := FairRepresentation(force=True), *fitted)
         report(name, "evenhand", f"{seconds:.2f}", model.predict_proba(held_out[0])[:, 1], held_out)
 
     ours("Adult", train, test)

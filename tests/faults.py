@@ -58,3 +58,49 @@ def panel(seed, people=200):
         "period": period,
         "d": random.random(len(person)) < chance,
     }
+
+
+def stratified_sample(seed=0, rows=20_000, shift=-0.4, design="high scores thinned"):
+    """A sample with exact weights. The log-odds are N(0, 1) in a, and N(shift, 1) in b."""
+    random = np.random.default_rng(seed)
+    in_b = random.random(rows) < 0.5
+    odds = random.normal(shift * in_b)
+    y = random.random(rows) < expit(2 * odds - 2)
+    chance = {
+        "high scores thinned": np.where(odds > 1, 0.1, 1),
+        "falling with the score": expit(-1.5 * odds).clip(0.05),
+        "cases and controls": np.where(y, 1, 0.15),
+    }[design]
+    whole = {"g": np.where(in_b, "b", "a"), "s": expit(odds), "y": y, "w": 1 / chance}
+    kept = random.random(rows) < chance
+    return {name: values[kept] for name, values in whole.items()}
+
+
+def repeated_people(seed=0, people=6000, each=4):
+    """X, y, groups and ids. A person's rows are nearly alike, so a forest can memorise them."""
+    random = np.random.default_rng(seed)
+    group = random.integers(2, size=people)
+    own = random.normal(group[:, None] * [1, 0, 2])
+    y = (random.random(people) < expit(1.5 * own[:, 0] - 1.5)).astype(int)
+    ids = np.arange(people * each) // each
+    return random.normal(own[ids], 0.01), y[ids], group[ids], ids
+
+
+def single_precision_ties(rows):
+    """One score in 125 is 0.7 as single precision has it, which is a little under 0.7."""
+    random = np.random.default_rng(0)
+    score = random.random(rows, dtype=np.float32)
+    score[random.random(rows) < 0.008] = 0.7
+    return {"g": random.choice(["a", "b"], rows), "s": score}
+
+
+def dated_log(pattern, rows=12_000):
+    """The gap widens through 2024."""
+    random = np.random.default_rng(0)
+    day, is_f = random.integers(366, size=rows), random.random(rows) < 0.5
+    dates = (np.datetime64("2024-01-01") + day).tolist()
+    return {
+        "date": [each.strftime(pattern) for each in dates],
+        "g": np.where(is_f, "F", "M"),
+        "d": random.random(rows) < 0.5 - is_f * day / 1220,
+    }

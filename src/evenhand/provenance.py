@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.io.paths import PathLike
+from evenhand.io.pipes import is_spooled
+from evenhand.io.reading import AS_FOUND, Reading
 from evenhand.messages import as_builtin
 
 _NOT_CITED = ("progress", "columns")  # one changes no result, and a log cites the other itself
@@ -26,11 +28,15 @@ class Origin:
     options: Mapping[str, Any] = field(default_factory=dict)
     files: Mapping[Path, tuple[int, int]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    is_loaded: bool = False
 
     @classmethod
-    def of(cls, paths: Iterable[PathLike], notes: Iterable[str], sheet: str | None) -> "Origin":
-        files = {path: stamp(path) for path in map(Path, paths)}
-        return cls("", {"sheet": sheet} if sheet else {}, files, tuple(notes))
+    def of(
+        cls, paths: Iterable[PathLike], notes: Iterable[str], reading: Reading = AS_FOUND
+    ) -> "Origin":
+        read = list(map(Path, paths))
+        files = {} if any(map(is_spooled, read)) else {path: stamp(path) for path in read}
+        return cls("", reading.options(), files, tuple(notes))
 
     def through(self, call: str, options: Mapping[str, Any]) -> "Origin":
         """Record the call, with the options that differ from their defaults."""

@@ -1,20 +1,25 @@
 """The base of every result: tidy tables, notes, provenance, saving and loading."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import MISSING, Field, dataclass, field, fields
+from contextlib import contextmanager
+from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from functools import cache
 from itertools import repeat
 from operator import ne
 from pathlib import Path
-from typing import Any, Self
+from types import GenericAlias
+from typing import Any, Self, TypedDict, cast, get_args, get_type_hints
 
 import polars as pl
 
+from evenhand.balance import Balance
 from evenhand.display import Displayed
-from evenhand.io.documents import Storable, save_document
+from evenhand.errors import EvenhandError, InputError
+from evenhand.io.documents import DAMAGE, Storable, save_document
 from evenhand.io.paths import PathLike
 from evenhand.messages import Message, as_message, message
 from evenhand.provenance import Origin
+from evenhand.schema import Count, checked
 
 Row = dict[str, Any]
 
@@ -27,6 +32,7 @@ _TYPES: dict[type, pl.DataType] = {
     bool: pl.Boolean(),
     list: pl.List(pl.String),
 }
+_COUNTS = ("people", "count", "total")
 ESTIMATE = {"value": float, "low": float, "high": float}
 
 
@@ -38,10 +44,12 @@ class Result(Displayed, Storable):
     `columns`. Its `kind` names its module in `reporting.views`.
 
     Attributes:
+        balance: how many rows were read, how many were used, and why the rest were left out.
         notes: what a reader must be told, such as which rows were left out.
         origin: the call and the files that it came from. A report cites them; they are not saved.
     """
 
+    balance: Balance | None = None
     notes: tuple[str, ...] = ()
     origin: Origin = field(default_factory=Origin)
 
@@ -67,7 +75,8 @@ class Result(Displayed, Storable):
         Args:
             show_small: keep the scores and amounts of groups of fewer than 5 people.
         """
-        return (self if show_small else self.for_saving()).document()
+        with blaming_the_file(self):
+            return (self if show_small else self.for_saving()).document()
 
     def save(self, path: PathLike, *, show_small: bool = False) -> None:
         """Write `to_dict` as JSON, which `evenhand.load` reads back."""
@@ -87,15 +96,22 @@ class Result(Displayed, Storable):
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> Self:
-        """The reverse of `to_dict`."""
+        """The reverse of `to_dict`. Every value and every cell has to be of its own type."""
         optional = {each.name for each in fields(cls) if _has_default(each)} - document.keys()
-        values = {name: document[name] for name in _saved(cls) if name not in {"notes", *optional}}
-        values = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
-        notes = document.get("notes", ())
+        values = {
+            name: document[name] if kind is None else checked(document[name], kind, name)
+            for name, kind in _saved_types(cls).items()
+            if name not in optional
+        }
         if "note_facts" in document:
-            pairs = zip(notes, map(dict, document["note_facts"]), strict=True)
-            notes = [message(facts.pop("kind"), text, **facts) for text, facts in pairs]
-        return cls.of(values, **values, notes=tuple(notes))
+            facts: list[dict[str, Any]] = checked(
+                document["note_facts"], list[dict[str, Any]], "note_facts"
+            )
+            pairs = zip(values["notes"], facts, strict=True)
+            values["notes"] = tuple(
+                message(str(each.pop("kind")), text, **each) for text, each in pairs
+            )
+        return cls.of(values, **values, origin=Origin(is_loaded=True))
 
     def sources(self) -> Iterable[Path]:
         return self.origin.files
@@ -132,8 +148,8 @@ def table_names(result: Any) -> list[str]:
 
 
 def _saved(result: Any) -> list[str]:
-    own = [each.name for each in fields(result) if each.name not in ("notes", "origin")]
-    return [*own, "notes"]
+    own = [each.name for each in fields(result) if each.name not in ("balance", "notes", "origin")]
+    return [*own, "balance", "notes"]
 
 
 def _stored(value: Any) -> Any:
@@ -157,3 +173,37 @@ def _tables(name: str, value: object) -> Iterator[tuple[str, pl.DataFrame]]:
     elif isinstance(value, Result | Mapping):
         for key, inner in (vars(value) if isinstance(value, Result) else value).items():
             yield from _tables(f"{name} {key}".strip(), inner)
+
+
+@cache
+def _saved_types(result: Any) -> dict[str, Any]:
+    """The type of each saved field; or None for a result or a rule, which checks itself."""
+    hints, kinds = get_type_hints(result, include_extras=True), dict[str, Any]()
+    for name in _saved(result):
+        parts = (hints[name], *get_args(hints[name]))
+        kinds[name] = None if any(map(is_dataclass, parts)) else hints[name]
+    for name, schema, _ in _declared(result):
+        cells = {column: _cell_type(column, dtype) | None for column, dtype in schema.items()}
+        kinds[name] = GenericAlias(list, cast("Any", TypedDict)(name, cells, total=False))
+    return kinds
+
+
+def _cell_type(column: str, dtype: pl.DataType) -> Any:
+    kind = next(kind for kind, each in _TYPES.items() if each == dtype)
+    if kind is float and column in _COUNTS:
+        return Count
+    return list[str] if kind is list else kind
+
+
+@contextmanager
+def blaming_the_file(result: Result) -> Iterator[None]:
+    """A loaded result has the right types, but its tables may have been made to disagree."""
+    try:
+        yield
+    except DAMAGE as error:
+        if isinstance(error, EvenhandError) or not result.origin.is_loaded:
+            raise
+        raise InputError(
+            "This result's file is damaged: its tables do not agree with each other. Restore it, "
+            "or save it again."
+        ) from error

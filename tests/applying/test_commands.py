@@ -32,7 +32,10 @@ def policy():
 
 def test_a_policy_fitted_on_integer_codes_decides_the_same_codes_in_a_file(cli, policy, folder):
     run = cli("apply", "policy.json", "rows.csv", "--id", "person", "--out", "out.csv")
-    assert (run.status, run.out) == (0, "Wrote 2,000 rows to out.csv.\n")
+    assert (run.status, run.out) == (
+        0,
+        "Wrote 2,000 rows to out.csv.\nRead 2,000 rows, and used every one.\n",
+    )
     assert pl.read_csv("out.csv").equals(policy.apply(ROWS, "person"))
     before, after = ((folder / name).read_text().splitlines() for name in ("rows.csv", "out.csv"))
     assert [line.rsplit(",", 2)[0] for line in after] == before

@@ -172,6 +172,5 @@ def test_numeric_errors_agree_with_scikit_learn(real_data):
 
 def test_a_count_of_two_is_the_row_written_twice():
     counted = eh.audit(counts(HIRING_1), count="n", **DECIDED).to_dict()
-    assert counted | {"options": None} == eh.audit(people(HIRING_1), **DECIDED).to_dict() | {
-        "options": None
-    }
+    of_the_table = {"options": None, "balance": None}
+    assert counted | of_the_table == eh.audit(people(HIRING_1), **DECIDED).to_dict() | of_the_table

@@ -15,7 +15,7 @@ def test_decisions_agree_and_the_rows_stay_in_the_engine(engine, returned):
     frame = engine.frame(rows)
     applied = by_sex().apply(frame, "person", prefix="fair.")
     assert type(applied) is type(frame)
-    assert returned == [2]  # one query, with a row for each group
+    assert returned == [2, 1, 1]  # a row for each group, then the checks of scale and of ids
     expected = by_sex().apply(rows, "person", prefix="fair.")
     assert_frame_equal(engine.collect(applied), expected, check_exact=True)
 

@@ -96,6 +96,7 @@ def test_no_linear_model_finds_the_group_after_erasure():
     eraser = fit(LinearEraser(), TRAIN)
     assert auc(TRAIN.X, NEW.X) > 0.8
     assert auc(eraser.transform(TRAIN.X), eraser.transform(NEW.X)) == pytest.approx(0.5, abs=0.02)
+    eraser = fit(LinearEraser(confidence=None), TRAIN)
     assert np.abs(learner().fit(eraser.transform(TRAIN.X), TRAIN.groups).coef_).max() < 1e-3
 
 
@@ -161,8 +162,8 @@ def test_a_fair_representation_does_not_collapse(real_data, file, options, label
     y, groups = rows.pop(label).to_numpy(), rows.pop(group).to_numpy()
     X = encoder().fit_transform(rows.rename(columns=str))
     X, X_new, y, y_new, groups, _ = train_test_split(X, y, groups, random_state=0)
-    model = FairRepresentation().fit(X, y, sensitive_features=groups)
-    assert set(model.predict(X_new)) == set(y)
+    model = FairRepresentation(budget=0.2, positive=y[0]).fit(X, y, sensitive_features=groups)
+    assert np.mean(model.predict(X_new) == y[0]) == pytest.approx(0.2, abs=0.07)
     assert roc_auc_score(y_new, model.predict_proba(X_new)[:, 1]) > 0.65
 
 

@@ -60,7 +60,7 @@ ESTIMATORS = [
     Reweighing(LEARNER),
     QuantileRepair(),
     LinearEraser(),
-    FairRepresentation(max_iter=8),
+    FairRepresentation(max_iter=8, force=True),
     ConstrainedClassifier(
         LEARNER, criterion="independence", confidence=None, tolerance=0.2, force=True, max_iter=2
     ),

@@ -2,6 +2,7 @@ import pytest
 
 from evenhand.io import files as scan
 from evenhand.io.formats import csv, text
+from evenhand.io.reading import Reading
 from evenhand.io.sources import open_source
 
 
@@ -22,8 +23,12 @@ def save(tmp_path):
 def read():
     """The requested columns of anything, as a list of rows."""
 
-    def rows(data, columns=("sex", "score"), numbers=("score",), **options):
-        source = open_source(data, columns, numbers=numbers, **options)
+    def rows(
+        data, columns=("sex", "score"), numbers=("score",), sheet=None, encoding=None, **options
+    ):
+        source = open_source(
+            data, columns, numbers=numbers, reading=Reading(sheet, encoding), **options
+        )
         return source.collect(source.frame).rows()
 
     return rows

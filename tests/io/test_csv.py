@@ -161,7 +161,7 @@ def test_whatever_the_csv_module_writes_reads_back_with_its_lines(tmp_path_facto
         assert read_table(path, required=["id", "score"]).fill_null("").rows() == list(
             map(tuple, rows)
         )
-        pieces = list(Files(path, Wanted(["id", "score"], ["score"]), None).pieces())
+        pieces = list(Files(path, Wanted(["id", "score"], ["score"])).pieces())
     assert [line for piece in pieces for line in piece.batch.lines] == next_lines[:-1]
 
 

@@ -1,7 +1,7 @@
 import math
 import subprocess
 import sys
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 
 import duckdb
@@ -64,7 +64,7 @@ def test_text_is_read_as_numbers_in_every_container(container, read):
         (pd.Series(pd.to_datetime(["2024-01-02", None])), [datetime(2024, 1, 2), None]),
         (
             pd.Series(pd.to_datetime(["2024-01-02"])).dt.tz_localize("Asia/Tokyo"),
-            [datetime(2024, 1, 2)],
+            [datetime(2024, 1, 1, 15, tzinfo=UTC)],
         ),
         (pd.Series(pd.period_range("2024-01", periods=1, freq="M")), ["2024-01"]),
         (np.array([[1], [2]], ">i4"), [1, 2]),

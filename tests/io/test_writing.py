@@ -8,6 +8,8 @@ import pytest
 import xlsxwriter
 
 from evenhand.errors import InputError
+from evenhand.io.files import Files
+from evenhand.io.formats.reader import Wanted
 from evenhand.io.sources import read_table
 from evenhand.io.writing import excel as spreadsheets
 from evenhand.io.writing.tables import extend_file, write_table
@@ -20,7 +22,7 @@ def halve(batch):
 
 
 def extend(source, out, compute=halve):
-    extend_file(source, out, ["score"], ["score"], compute)
+    extend_file(Files(source, Wanted(["score"], ["score"])), out, compute)
     return out
 
 

@@ -70,7 +70,7 @@ def test_a_tiny_group_leans_on_the_pool(method):
 def test_separable_and_extreme_scores_stay_finite(method):
     table = {"g": list("aaaabbbb"), "y": [0, 0, 1, 1] * 2, "s": [0, 0.2, 0.8, 1] * 2}
     values = eh.calibrate(table, method=method, **SCORED).transform(
-        {"g": ["a"] * 5, "s": [-1e300, 0, 0.5, 1, 1e300]}
+        {"g": ["a"] * 13, "s": [-1e300, *np.linspace(0, 1, 11), 1e300]}
     )
     assert ((values >= 0) & (values <= 1)).all()
     assert (np.diff(values) >= 0).all()

@@ -204,3 +204,11 @@ def test_a_policy_holds_no_ones_score():
 def test_bad_requests_name_their_cause(options, message):
     with pytest.raises(eh.InputError, match=message):
         repaired(**options)
+
+
+def test_a_floor_that_only_few_rules_meet_is_found():
+    rows = scored(200_000, base_rates=(0.03, 0.03), skills=(2.5, 2.5))
+    policy = eh.repair(
+        rows, **SCORED, criterion="equal_opportunity", tolerance=0.05, budget=0.05, floor=0.5
+    )
+    assert outcome_of(policy, rows)["rates"]["tpr"].min() > 0.5

@@ -77,7 +77,7 @@ class TestFindings:
         missing = pl.when(pl.col("id") >= 7)
         table = scored(500).with_columns(s=missing.then("s"))
         notes = report(eh.audit(table, **DECIDING, drop_missing=True)).text.rpartition(ENDING[1])[2]
-        assert notes.startswith("7 rows are left out for a missing value")
+        assert notes.startswith("Read 500 rows, and used 493. Left out: 7 with a missing value.")
         assert "No rows were left out" in report(result("decisions")).text
 
     def test_a_job_with_nothing_to_compare_counts_as_left_out(self, report):

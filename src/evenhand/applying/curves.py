@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.stats.arrays import Floats
+from evenhand.stats.arrays import Floats, single_precision
 from evenhand.stats.curves import Sigmoid
 
 Positions = NDArray[np.unsignedinteger[Any]]
 
+_ROUND_DIGITS = 6  # single precision keeps this many
 _BLOCK = 2**15  # rows at a time, so that the search stays in the processor's cache
 
 
@@ -75,3 +76,13 @@ def _by_slices(curves: Sequence[Steps | Sigmoid], positions: Positions, inputs: 
     found = np.empty(len(inputs))
     found[order] = np.concatenate([curve(part) for curve, part in parts])
     return found
+
+
+def steps_for_ties(edges: Sequence[float], values: Sequence[float]) -> Steps:
+    """Steps whose round edges take in a score that is tied with them, in either precision."""
+    lowered = [
+        min(edge, single_precision(edge)) if float(f"{edge:.{_ROUND_DIGITS}g}") == edge else edge
+        for edge in edges
+    ]
+    is_in_order = all(low < high for low, high in zip(edges, lowered[1:], strict=False))
+    return Steps(tuple(lowered if is_in_order else edges), tuple(values))

@@ -8,7 +8,8 @@ import narwhals as nw
 import polars as pl
 
 from evenhand.applying.applier import Applier, Arrays
-from evenhand.applying.draws import decisions, draws_of, id_checks, id_text
+from evenhand.applying.batch_checks import BatchCheck
+from evenhand.applying.draws import decisions, draws_of, id_checks, id_text, is_usable_id
 from evenhand.applying.rule import Rule, UnusableRowError
 from evenhand.applying.sql.dialects import Dialect
 from evenhand.applying.sql.draws import with_decision
@@ -66,9 +67,13 @@ class Decider(Applier):
             return None
         if self.id is None:
             return probability, probability >= 1
-        if type(person.get(self.id)) not in (str, int) or not (text := id_text(person[self.id])):
+        given = person.get(self.id)
+        if not (type(given) is int or (type(given) is str and is_usable_id(given))):
             return None
-        return probability, draws_of(self.seed, [text]) < probability
+        return probability, draws_of(self.seed, [id_text(given)]) < probability
+
+    def batch_check(self) -> BatchCheck:
+        return BatchCheck(self.rule, self.id)
 
     def sql_stages(self, sql: Dialect, names: Mapping[str, str]) -> list[Stage]:
         return with_decision(super().sql_stages(sql, names), sql, self.seed, self.id, names)

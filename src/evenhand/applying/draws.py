@@ -18,16 +18,18 @@ import numpy as np
 import polars as pl
 
 from evenhand.errors import InputError
-from evenhand.io.validation import RowCheck, without_nan
+from evenhand.io.frames import EXACT_FLOATS
+from evenhand.io.missing import MISSING_NUMBERS
+from evenhand.io.validation import PADDING, RowCheck, is_blank, without_nan
 from evenhand.stats.arrays import Flags, Floats
 
 NO_DEFAULT = "Correct or remove those rows: no one is decided by default."
 SPAN = 2**32
-PADDING = " \t\n\r\u00a0"
-EXACT_FLOATS = {"Float32": 2**24, "Float64": 2**53}  # from here on, a float has lost digits
 
 _BATCH = 16_384  # ids held as Python objects at once
 _THOUSAND = "[,. '’\u00a0\u202f]([0-9]{3})"
+# As Excel and Spark write a large number. `12e45` can be a hexadecimal id, so it is left alone.
+ROUNDED_ID = re.compile(r"^ *-?[0-9]([.,][0-9]+[eE][+-]?|[eE][+-])[0-9]+ *$")
 # Each, in turn, is replaced by what it captures.
 WHOLE_IDS = (
     re.compile(r"^(-?)0*([0-9]+)(?:\.0+|,0)?$"),
@@ -63,14 +65,21 @@ def id_checks(column: str, dtype: nw.dtypes.DType) -> list[RowCheck]:
     """Each way in which an id of this type can be unusable."""
     if dtype.is_nested() or dtype in (nw.Binary, nw.Boolean, nw.Datetime, nw.Duration, nw.Time):
         raise InputError(f"Column {column!r} holds {dtype}. Give an `id` of whole numbers or text.")
-    ids = without_nan(column) if dtype.is_float() else nw.col(column)
-    faults = {"missing": ids.is_null()}
+    checks = [RowCheck(column, is_blank(column, dtype), "missing", NO_DEFAULT)]
     if dtype.is_float():
-        too_long = ids.abs() >= EXACT_FLOATS.get(str(dtype), 0)
-        faults["not an exact whole number"] = (ids.floor() != ids) | too_long
+        ids = without_nan(column)
+        inexact = (ids.floor() != ids) | (ids.abs() >= EXACT_FLOATS.get(str(dtype), 0))
+        checks.append(RowCheck(column, inexact, "not an exact whole number", NO_DEFAULT))
     elif not dtype.is_numeric():
-        faults["missing"] |= ~ids.cast(nw.String).str.contains(f"[^{PADDING}]")
-    return [RowCheck(column, fails, what, NO_DEFAULT) for what, fails in faults.items()]
+        rounded = nw.col(column).cast(nw.String).str.contains(ROUNDED_ID.pattern)
+        remedy = "Its last digits may be lost. Export the ids as text, or as whole numbers."
+        checks.append(RowCheck(column, rounded, "written with an exponent", remedy))
+    return checks
+
+
+def is_usable_id(text: str) -> bool:
+    """`id_checks`, for one id."""
+    return text.strip(PADDING).lower() not in MISSING_NUMBERS and not ROUNDED_ID.match(text)
 
 
 def decisions(probability: Floats, seed: int, ids: pl.Series) -> Flags:

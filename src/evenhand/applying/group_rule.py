@@ -13,6 +13,8 @@ import polars as pl
 from evenhand.applying.curves import Positions, Steps, evaluator
 from evenhand.applying.lookup import look_up_values
 from evenhand.applying.rule import UnusableRowError
+from evenhand.applying.saved_rule import check_saved_rule
+from evenhand.applying.scale import Scale
 from evenhand.applying.sql.dialects import Dialect
 from evenhand.applying.sql.group_rule import GroupRuleCompiler
 from evenhand.applying.sql.syntax import Lines, Stage
@@ -43,6 +45,11 @@ class GroupRule:
     reverse: bool = False
     yes: tuple[str, ...] | None = None
     no: tuple[str, ...] | None = None
+    scale: Scale | None = None
+
+    @property
+    def scales(self) -> Mapping[str, Scale]:
+        return {self.column: self.scale} if self.scale else {}
 
     @property
     def direction(self) -> int:
@@ -63,6 +70,10 @@ class GroupRule:
     @cached_property
     def numbers(self) -> list[str]:
         return [*self.grouping.bins, *([self.column] if self.yes is None else [])]
+
+    @property
+    def labels(self) -> list[str]:
+        return [] if self.yes is None else [self.column]
 
     @cached_property
     def answers(self) -> dict[str, int] | None:
@@ -144,6 +155,7 @@ class GroupRule:
         return {
             "grouping": self.grouping.to_dict(),
             "input": source,
+            "scale": self.scale and asdict(self.scale),
             "rules": [
                 {"group": list(group.parts), "known": group.keys is not None, **self._stored(curve)}
                 for group, curve in self.curves.items()
@@ -152,6 +164,7 @@ class GroupRule:
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "GroupRule":
+        scale = check_saved_rule(document)
         grouping, source = Grouping.from_dict(document["grouping"]), document["input"]
         reverse = bool(source.get("reverse"))
         curves = {}
@@ -163,7 +176,7 @@ class GroupRule:
         if len({group.keys for group in curves}) < len(document["rules"]):
             raise ValueError("a group has two rules")
         if "score" in source:
-            return cls(grouping, source["score"], curves, reverse)
+            return cls(grouping, source["score"], curves, reverse, scale=scale)
         return cls(
             grouping, source["decision"], curves, False, tuple(source["yes"]), tuple(source["no"])
         )

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.applying.rule import UnusableRowError
-from evenhand.groups.values import as_text
+from evenhand.io.frames import as_text
 from evenhand.stats.arrays import Ints
 
 _DENSE = 2**16  # whole numbers under this serve as their own codes

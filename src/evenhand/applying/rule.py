@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 import polars as pl
 
+from evenhand.applying.scale import Scale
 from evenhand.applying.sql.dialects import Dialect
 from evenhand.applying.sql.syntax import Lines, Stage
 from evenhand.io.sources import Source
@@ -28,6 +29,10 @@ class Rule(Protocol):
         """Those of them that it is given as Float64."""
 
     @property
+    def labels(self) -> Sequence[str]:
+        """Those of them that hold decisions."""
+
+    @property
     def needs_draws(self) -> bool:
         """Whether anyone's value can be strictly between 0 and 1."""
 
@@ -36,6 +41,10 @@ class Rule(Protocol):
 
     def of_person(self, person: Mapping[str, Any]) -> Floats | None:
         """One person's value, quickly; or None to have them read as a table."""
+
+    @property
+    def scales(self) -> Mapping[str, Scale]:
+        """The scale that it expects of any of its `numbers`."""
 
     def validate(self, source: Source, checks: Sequence[RowCheck]) -> int:
         """Count the rows, or raise for the first that it cannot take or that fails `checks`."""

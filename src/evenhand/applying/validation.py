@@ -11,7 +11,8 @@ from evenhand.counting.labels import is_missing
 from evenhand.errors import InputError
 from evenhand.groups.encoding import MOST_GROUPS
 from evenhand.groups.grouping import joined
-from evenhand.groups.values import as_text, value_key
+from evenhand.groups.values import value_key
+from evenhand.io.frames import as_text
 from evenhand.io.sources import Source
 from evenhand.io.validation import RowCheck, number_is_finite, number_is_present, validate
 from evenhand.messages import listing, rows_are, suggestion

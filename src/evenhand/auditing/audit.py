@@ -16,16 +16,18 @@ from evenhand.auditing.result import Audit
 from evenhand.auditing.scope import Scope
 from evenhand.auditing.single_audit import audit_cells
 from evenhand.auditing.standard import Standard
-from evenhand.counting.arrays import name_arrays
+from evenhand.balance import NOT_AUDITED, Balance, balance_of, leaving_out
+from evenhand.counting.arrays import prepare_input
 from evenhand.counting.cells import Cells
-from evenhand.counting.decoding import read_cells
+from evenhand.counting.decoding import read_cells, rows_used
 from evenhand.counting.notes import reading_notes
 from evenhand.counting.periods import SPANS
 from evenhand.counting.roles import Bins, Merges, split_options
-from evenhand.counting.tally import tally
+from evenhand.counting.tally import counts_of
 from evenhand.criteria import Rate
 from evenhand.errors import InputError
 from evenhand.groups.values import value_key
+from evenhand.io.reading import Reading
 from evenhand.messages import as_message, listing, message, spoken, suggestion
 from evenhand.options import checks_option_names, choice, several
 from evenhand.results import table_names
@@ -61,6 +63,7 @@ def audit(
     drop_missing: bool | None = None,
     drop_unlabelled: bool | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     prediction: str | None = None,
     control: str | Sequence[str] | None = None,
     tolerance: float | None = None,
@@ -98,6 +101,7 @@ def audit(
     drop_missing: bool | None = None,
     drop_unlabelled: bool | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     prediction: str | Sequence[str] | None = None,
     control: str | Sequence[str] | None = None,
     by: str | None = None,
@@ -139,6 +143,7 @@ def audit(
     drop_missing: bool | None = None,
     drop_unlabelled: bool | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     prediction: str | Sequence[str] | None = None,
     control: str | Sequence[str] | None = None,
     by: str | None = None,
@@ -186,6 +191,7 @@ def audit(
         drop_missing: leave out, and count, rows with a missing score, decision or weight.
         drop_unlabelled: leave out, and count, rows with no outcome.
         sheet: the sheet of a workbook to read.
+        encoding: that of a text file, unless it is UTF-8, UTF-16 or Windows-1252.
         prediction: the column of a predicted number; `label` is then the true number.
         control: columns, such as a department, within whose values groups are also compared.
         by: a column, such as a job, whose values are each audited separately.
@@ -221,7 +227,7 @@ def audit(
         [1.0, 0.979]
     """
     options, asked = split_options(audit, locals())
-    data, options = name_arrays(data, options)
+    data, options = prepare_input(data, options)
     limits = {
         "tolerance": tolerance,
         "min_ratio": min_ratio,
@@ -243,22 +249,23 @@ def audit(
     audits: dict[str, Audit] = {}
     skipped: dict[str, str] = {}
     notes: dict[str, list[str]] = {}
-    rows = 0.0
+    rows, balances = 0.0, list[Balance | None]()
     for names, model in _models(options):
-        counted, median = tally(data, **model), None
+        counted, median = counts_of(data, model), None
         if preset:
-            counted, median = local_law_144(data, counted, sheet)
+            counted, median = local_law_144(data, counted, Reading(sheet, encoding))
         cells = read_cells(counted, every)
         _check(cells, request, every)
         request = replace(request, references=_references(cells, reference))
         for note in reading_notes(cells, counted.people + counted.dropped):
             notes.setdefault(note, []).extend(names.values())
-        rows = max(rows, float(cells.people.sum()))
+        rows, balance = max(rows, float(cells.people.sum())), rows_used(counted, cells)
         parts = divide(Subset(cells, request, names))
         if len(parts) > _MOST_AUDITS:
             raise InputError(
                 f"That is {len(parts):,} audits; the limit is {_MOST_AUDITS:,}. Divide less finely."
             )
+        unaudited = 0.0
         for part in parts:
             name = ", ".join(part.names.values())
             try:
@@ -267,8 +274,15 @@ def audit(
                 if not (cells.roles.by or cells.roles.period):
                     raise
                 skipped[name] = str(error)
+                unaudited += part.cells.moments["rows"].sum() / _repeats(cells)
             else:
-                audits[name] = replace(one, median=median, disclosure=stated) if preset else one
+                own = (
+                    balance_of(part.cells.moments["rows"].sum())
+                    if cells.roles.by or cells.roles.period
+                    else balance
+                )
+                audits[name] = replace(one, median=median, disclosure=stated, balance=own)
+        balances.append(balance and leaving_out(balance, NOT_AUDITED, unaudited))
 
     columns = cells.roles.to_dict() | {role: options.get(role) for role in _MODELS if names}
     columns = {name: value for name, value in columns.items() if value is not None}
@@ -276,6 +290,8 @@ def audit(
         del columns["threshold"]
     whole: dict[str, Any] = {
         "origin": counted.origin.through("audit", columns | asked),
+        # Models can lack different rows. Each audit has its own balance, and the set the least.
+        "balance": min(filter(None, balances), key=lambda each: each["used"], default=None),
         "clusters": None if cells.roles.drop_unlabelled or names else cells.clusters,
     }
     said = tuple(_said_once(notes, sum(1 for _ in _models(options))))
@@ -298,6 +314,11 @@ def audit(
         notes=said,
         **whole,
     )
+
+
+def _repeats(cells: Cells) -> int:
+    """How many audits each row is in, for one model."""
+    return len(cells.names["class"]) if cells.roles.multiclass else len(cells.roles.threshold) or 1
 
 
 def _said_once(notes: Mapping[str, Sequence[str]], models: int) -> Iterator[str]:

@@ -11,6 +11,7 @@ from evenhand.counting.decoding import read_cells
 from evenhand.counting.levels import Levels
 from evenhand.counting.tally import Tally, count_rows, is_counted, tally
 from evenhand.errors import InputError
+from evenhand.io.reading import Reading
 from evenhand.messages import listing
 from evenhand.options import choice
 
@@ -38,7 +39,7 @@ def parse_disclosure(disclosure: Mapping[str, object] | None, preset: str | None
     return {name: str(given[name]) for name in DISCLOSED if given.get(name)}
 
 
-def local_law_144(data: Any, counted: Tally, sheet: str | None) -> tuple[Tally, float | None]:
+def local_law_144(data: Any, counted: Tally, reading: Reading) -> tuple[Tally, float | None]:
     """Check the columns. For a score, take "above the median" as the decision, and return it."""
     roles = counted.roles
     if len(roles.groups) != 2 or roles.prediction or roles.multiclass:
@@ -56,14 +57,14 @@ def local_law_144(data: Any, counted: Tally, sheet: str | None) -> tuple[Tally, 
                 "rows instead."
             )
         ends = sorted(roles.direction * each[lower] for each in (levels.low, levels.high))
-        counted = count_rows(data, roles, sheet, keep=(ends[0], ends[1]))
+        counted = count_rows(data, roles, reading, keep=(ends[0], ends[1]))
         levels, lower, upper = _middle(counted)
     median = roles.direction * float(levels.high[lower] + levels.low[upper]) / 2
     last = lower + 1 == len(levels.low)
     edge = math.nextafter(levels.high[lower], math.inf) if last else levels.edge(lower + 1)
     threshold = roles.direction * edge
     if roles.cluster and not is_counted(data):
-        return count_rows(data, replace(roles, threshold=(threshold,)), sheet), median
+        return count_rows(data, replace(roles, threshold=(threshold,)), reading), median
     return tally(counted, threshold=threshold), median
 
 

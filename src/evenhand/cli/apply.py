@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from evenhand.balance import balance_in_words
 from evenhand.cli.output import check_outputs
 from evenhand.io.documents import load_document
-from evenhand.messages import printable
+from evenhand.messages import printable, quantity
 from evenhand.repairing.calibration.calibrator import Calibrator
 from evenhand.repairing.policy import Policy
+from evenhand.reporting.render.flags import with_flags
 
 
 def opened(path: Path, id: str | None) -> tuple[Any, dict[str, str | None]]:
@@ -25,6 +27,7 @@ def command(
     id: str | None = None,
     prefix: str = "",
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> None:
     """Add a policy's decisions, or a calibrator's scores, to a table.
 
@@ -38,8 +41,10 @@ def command(
         id: The column that tells people apart. Needed when a policy leaves decisions to chance.
         prefix: Goes before the names of the added columns, for a table that already has them.
         sheet: The sheet of a workbook to read.
+        encoding: That of a text file, such as cp1250, unless it is UTF-8, UTF-16 or Windows-1252.
     """
     check_outputs([out], [policy])
     saved, options = opened(policy, id)
-    rows = saved.apply(files, **options, out=out, prefix=prefix, sheet=sheet)
-    print(printable(f"Wrote {rows:,} {'row' if rows == 1 else 'rows'} to {out}."))
+    rows = saved.apply(files, **options, out=out, prefix=prefix, sheet=sheet, encoding=encoding)
+    said = [f"Wrote {quantity(rows, 'row')} to {out}.", balance_in_words(rows.balance), *rows.notes]
+    print("\n".join(printable(with_flags(each)) for each in said))

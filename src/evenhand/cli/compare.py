@@ -28,6 +28,7 @@ def command(
     merge: list[str] | None = None,
     drop_unlabelled: bool = False,
     sheet: str | None = None,
+    encoding: str | None = None,
     test_size: float = 0.3,
     jobs: Annotated[int | None, Parameter(alias="--n-jobs")] = None,
     seed: int = 0,
@@ -58,6 +59,7 @@ def command(
         merge: Combine groups under a new name, as in race:Other=Asian,Pacific.
         drop_unlabelled: Leave out, and count, rows with no outcome.
         sheet: The sheet of a workbook to read.
+        encoding: That of a text file, such as cp1250, unless it is UTF-8, UTF-16 or Windows-1252.
         test_size: The share of rows held out to measure on.
         jobs: How many methods to fit at once; -1 uses every core.
         seed: Fixes the split and every method.
@@ -80,6 +82,7 @@ def command(
         weight=weight,
         drop_unlabelled=drop_unlabelled,
         sheet=sheet,
+        encoding=encoding,
         seed=seed,
         tolerance=tolerance,
         **aim.options(),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from evenhand.cli.apply import opened
 from evenhand.cli.output import check_outputs
-from evenhand.io.destinations import write_text
+from evenhand.io.destinations import check_is_not_a_table, write_text
 
 
 def command(
@@ -30,6 +30,8 @@ def command(
         out: The file to write. Without it, the query is printed.
     """
     check_outputs([out], [policy])
+    if out:
+        check_is_not_a_table(out, "SQL")
     saved, options = opened(policy, id)
     query = saved.to_sql(table, **options, dialect=dialect, prefix=prefix)
     if out is None:

@@ -37,6 +37,7 @@ class ColumnFlags:
         drop_missing: Leave out, and count, rows with a missing score, decision or weight.
         drop_unlabelled: Leave out, and count, rows with no outcome.
         sheet: The sheet of a workbook to read.
+        encoding: That of a text file, such as cp1250, unless it is UTF-8, UTF-16 or Windows-1252.
     """
 
     group: Annotated[list[str] | None, Parameter(alias="--groups")] = None
@@ -58,6 +59,7 @@ class ColumnFlags:
     drop_missing: bool = False
     drop_unlabelled: bool = False
     sheet: str | None = None
+    encoding: str | None = None
 
     def options(self) -> Any:
         """The library's keyword arguments."""

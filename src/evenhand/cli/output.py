@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from evenhand.errors import InputError
-from evenhand.io.destinations import check_destination
+from evenhand.io.destinations import check_destination, check_is_not_a_table
 from evenhand.io.documents import json_text
 from evenhand.messages import printable
 from evenhand.reporting.blocks import Block, Bullets, Paragraph
@@ -57,6 +58,10 @@ class OutputFlags:
             [self.json, self.html, self.tables if self.tables and self.tables.suffix else None],
             inputs,
         )
+        if self.html:
+            check_is_not_a_table(self.html, "a report")
+        if self.json and self.json != STANDARD_OUTPUT:
+            check_is_not_a_table(self.json, "JSON", json=True)
         if self.tables:
             check_tables_destination(self.tables, inputs)
 
@@ -105,4 +110,6 @@ def show(blocks: Iterable[Block]) -> None:
 
 
 def warn(message: str) -> None:
-    print(f"evenhand: {printable(with_flags(message))}", file=sys.stderr)
+    if sys.stderr:
+        with suppress(OSError):
+            print(f"evenhand: {printable(with_flags(message))}", file=sys.stderr)

@@ -9,12 +9,18 @@ from narwhals.dependencies import is_pandas_dataframe
 
 from evenhand.errors import InputError
 from evenhand.io.headers import folded
+from evenhand.io.pipes import with_pipes_spooled
 
 _TAKE_SEVERAL = ("groups", "control", "decision", "score", "prediction")
 _TAKE_ONE = ("label", "count", "selected_count", "weight", "cluster", "by", "period")
 
 
-def name_arrays(data: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+def prepare_input(data: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Data that can be scanned as often as it takes, and options that name its columns."""
+    return _with_arrays(with_pipes_spooled(data), options)
+
+
+def _with_arrays(data: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
     """Add to the data any arrays that the options hold, and put their names in their place."""
     roles = (role for role in (*_TAKE_SEVERAL, *_TAKE_ONE) if options.get(role) is not None)
     given = {role: list(_columns(role, options[role], data is not None)) for role in roles}
@@ -42,6 +48,13 @@ def _columns(role: str, value: Any, has_table: bool) -> Iterator[tuple[str, Any]
         yield value, None
     elif _is_table(value):
         yield from ((str(name), values) for name, values in _as_dict(value).items())
+    elif (
+        role == "score"
+        and isinstance(value, list)
+        and len(value) > 2
+        and np.shape(value[0]) == (2,)
+    ):
+        yield usual, value  # the chances of both classes, which the reader refuses by name
     elif isinstance(value, list | tuple) and _lists_columns(value, has_table):
         for each in value:
             yield from _columns(role, each, has_table)

@@ -10,7 +10,7 @@ from evenhand.counting.labels import MISSING
 from evenhand.counting.roles import Roles
 from evenhand.errors import InputError
 from evenhand.groups.encoding import UNKNOWN
-from evenhand.stats.arrays import Flags, Floats, Ints, run_starts
+from evenhand.stats.arrays import Flags, Floats, Ints, run_starts, single_precision
 
 
 @dataclass(frozen=True)
@@ -85,9 +85,8 @@ class Cells:
                 f"`threshold` is {threshold:g}, but every score is from 0 to 1. For "
                 f"{threshold:g}%, give {threshold / 100:g}."
             )
-        # In single precision 0.7 is 0.69999999, and whoever has that score is at the threshold.
-        single = float(np.float32(np.clip(edge, -1e38, 1e38)))
-        if single < edge and ((self.low == single) & (self.high == single)).any():
+        single = single_precision(edge)
+        if single < edge and (self.low == single).any():
             edge, threshold = single, self.roles.direction * single
         if ((self.low < edge) & (edge <= self.high)).any():
             raise InputError(

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from evenhand.balance import NO_OUTCOME, NO_WEIGHT, Balance, leaving_out
 from evenhand.counting.cells import Cells
-from evenhand.counting.labels import NO, YES, is_missing, read_labels
+from evenhand.counting.labels import NO, NO_KEYS, YES, YES_KEYS, is_missing, read_labels
 from evenhand.counting.limits import MOST_CLASSES, MOST_STRATA, MOST_SUBSETS, check_distinct
 from evenhand.counting.periods import period_names
 from evenhand.counting.roles import Roles
-from evenhand.counting.scan import OTHER
+from evenhand.counting.scan import OPTIONAL_SUMS, OTHER
 from evenhand.counting.tally import Tally
 from evenhand.errors import InputError
 from evenhand.groups.encoding import MOST_GROUPS, Distinct, encode_names, encode_values
@@ -19,7 +20,8 @@ from evenhand.groups.values import positions_in, spelling, value_key
 from evenhand.messages import listing, suggestion
 from evenhand.stats.arrays import Floats, Ints
 
-_MOMENTS = ("prediction", "error", "absolute", "square", "fourth", "clusters", "cluster_share")
+_ERRORS = ("error", "absolute", "square", "fourth", *OPTIONAL_SUMS)
+_MOMENTS = ("rows", "clusters", "cluster_share", "prediction", *_ERRORS)
 
 
 def read_cells(tally: Tally, every: str | None = None) -> Cells:
@@ -41,6 +43,17 @@ def read_cells(tally: Tally, every: str | None = None) -> Cells:
     return _labelled(cells) if roles.drop_unlabelled else cells
 
 
+def rows_used(tally: Tally, cells: Cells) -> Balance | None:
+    """A tally's balance, less the rows that reading its cells left out."""
+    if not (balance := tally.balance):
+        return None
+    roles, table = tally.roles, tally.cells
+    if roles.count or roles.weight:
+        weightless = table.filter(pl.col("weight" if roles.weight else "people") <= 0)
+        balance = leaving_out(balance, NO_WEIGHT, float(weightless["rows"].sum()))
+    return leaving_out(balance, NO_OUTCOME, balance["used"] - cells.moments["rows"].sum())
+
+
 def _labelled(cells: Cells) -> Cells:
     kept, label = cells.where(lambda each: ~each.unlabelled), cells.roles.label
     if not len(kept.people):
@@ -55,9 +68,11 @@ def _labelled(cells: Cells) -> Cells:
 
 def _split_summary(table: pl.DataFrame) -> pl.DataFrame:
     """Turn each cell of applicants and selected into one cell for each decision."""
-    sums = [name for name in ("people", "weight", "weight2") if name in table.columns]
+    sums: list[str] = [name for name in ("people", "weight", "weight2") if name in table.columns]
     chosen = {name: pl.col(f"chosen_{name}") for name in sums}
     others = {name: pl.col(name) - part for name, part in chosen.items()}
+    chosen["rows"] = pl.when(pl.col("chosen_people") > 0).then("rows").otherwise(0.0)
+    others["rows"] = pl.col("rows") - chosen["rows"]
     return pl.concat(
         table.with_columns(**parts, decision=pl.lit(answer))
         for parts, answer in ((chosen, "yes"), (others, "no"))
@@ -144,8 +159,16 @@ class _Reader:
     def _learn_classes(self) -> None:
         columns = {key: of for key, of in self._distinct.items() if key in ("label", "decision")}
         values = [value for each in columns.values() for value in each.values]
+        spellings = [None if is_missing(value, ()) else spelling(value) for value in values]
+        for synonyms in (YES_KEYS, NO_KEYS):
+            # True in one column is 1 in the other, unless a column tells them apart itself.
+            if all(
+                len(synonyms & set(map(value_key, each.values))) <= 1 for each in columns.values()
+            ):
+                alike = [name for name in spellings if value_key(name) in synonyms]
+                spellings = [alike[0] if name in alike else name for name in spellings]
         names, codes = encode_names(
-            [None if is_missing(value, ()) else spelling(value) for value in values],
+            spellings,
             np.concatenate([each.sizes(self._people) for each in columns.values()]),
         )
         self.names["class"] = names

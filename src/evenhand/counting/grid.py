@@ -13,7 +13,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from evenhand.stats.arrays import Floats, run_starts
+from evenhand.stats.arrays import Floats, run_starts, single_precision
 
 MOST_EXACT_ROWS = 50_000
 
@@ -39,8 +39,15 @@ class Grid:
 
     def passed(self, score: nw.Expr) -> list[nw.Expr]:
         """For each threshold, 1 where the score is on its upper side."""
-        sides = (score > edge if self.reverse else score >= edge for edge in self.thresholds)
-        return [side.cast(nw.Int32) for side in sides]
+        sides = []
+        for edge in self.thresholds:
+            side, tied = (score > edge if self.reverse else score >= edge), single_precision(edge)
+            if self.reverse and tied > edge:
+                side &= score != tied
+            elif not self.reverse and tied < edge:
+                side |= score == tied
+            sides.append(side.cast(nw.Int32))
+        return sides
 
     def keys(self, score: nw.Expr) -> dict[str, nw.Expr]:
         """What an engine groups by. A missing score gives a missing key."""

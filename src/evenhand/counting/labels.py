@@ -5,13 +5,14 @@ from functools import lru_cache
 
 from evenhand.errors import InputError
 from evenhand.groups.values import spelling, value_key
+from evenhand.io.missing import MISSING_TEXT
 from evenhand.messages import listing, suggestion
 
 NO, YES, MISSING = 0, 1, 2
 
 YES_KEYS = frozenset({"1", "true", "yes", "y"})
 NO_KEYS = frozenset({"0", "false", "no", "n"})
-MISSING_KEYS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "unknown"})
+MISSING_KEYS = frozenset(MISSING_TEXT)
 
 _MOST_PLAIN_NUMBERS = 5  # a decision with more numeric values than this is likely a score
 

@@ -1,13 +1,15 @@
 """Each group's people in order of score: what curves, thresholds and calibration start from."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from evenhand.counting.cells import Cells
 from evenhand.stats.arrays import Floats, Ints, run_starts, totals
+from evenhand.stats.intervals import weighting_efficiency
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,8 @@ class Levels:
     """The score levels, lowest first, and one entry for each level that a group has people at.
 
     Entries are sorted by group, then level. `weight` is shaped (3, entries): the no, yes and
-    missing outcomes. `of_cell` is each cell's entry.
+    missing outcomes. `of_cell` is each cell's entry. `weight2` sums the squares of survey
+    weights, if there are any.
     """
 
     low: Floats
@@ -25,6 +28,7 @@ class Levels:
     level: Ints
     weight: Floats
     of_cell: Ints
+    weight2: Floats | None = None
 
     @classmethod
     def of(cls, cells: Cells, index: Ints, groups: int) -> "Levels":
@@ -38,18 +42,35 @@ class Levels:
         starts = run_starts(group, level)
         entry = np.cumsum(starts) - 1
         count = int(entry[-1]) + 1
-        weight = totals(cells.outcome[order] * count + entry, cells.weight[order], 3, count)
+        place = cells.outcome[order] * count + entry
+        weight = totals(place, cells.weight[order], 3, count)
+        weight2 = totals(place, cells.weight2[order], 3, count) if cells.roles.weight else None
         of_cell = np.empty_like(entry)
         of_cell[order] = entry
         low, high = cells.low[firsts], cells.high[firsts]
-        return cls(low, high, groups, group[starts], level[starts], weight, of_cell)
+        return cls(low, high, groups, group[starts], level[starts], weight, of_cell, weight2)
 
     def merged(self) -> "Levels":
         """Everyone as one group."""
-        level = np.arange(len(self.low))
-        return Levels(
-            self.low, self.high, 1, 0 * level, level, self.pooled, self.level[self.of_cell]
-        )
+        level, of_cell = np.arange(len(self.low)), self.level[self.of_cell]
+        squares = self.squares.pooled if self.squares else None
+        return Levels(self.low, self.high, 1, 0 * level, level, self.pooled, of_cell, squares)
+
+    @cached_property
+    def squares(self) -> "Levels | None":
+        """The same levels, with the squares of the weights in place of the weights."""
+        return None if self.weight2 is None else replace(self, weight=self.weight2, weight2=None)
+
+    def efficiency(self, outcomes: Sequence[int], group: Ints, level: Ints) -> Floats:
+        """`weighting_efficiency`, for the share of these outcomes at and above a group's level."""
+        if self.squares is None:
+            return np.ones(np.broadcast(group, level).shape)
+        sums = [
+            each[list(outcomes)].sum(axis=0)
+            for levels in (self, self.squares)
+            for each in (levels.at_or_above(group, level), levels.whole[:, group])
+        ]
+        return weighting_efficiency(*sums)
 
     @cached_property
     def score(self) -> Floats:

@@ -1,11 +1,13 @@
 """Limits of size, and the quick look at a table that refuses it before a full scan."""
 
+import math
 from collections.abc import Mapping
 
 import narwhals as nw
 
 from evenhand.counting.grid import MOST_EXACT_ROWS
 from evenhand.counting.labels import continuous_error
+from evenhand.counting.periods import DATED
 from evenhand.counting.roles import Roles
 from evenhand.errors import InputError
 from evenhand.groups.encoding import MOST_GROUPS
@@ -42,14 +44,25 @@ def glance(source: Source, roles: Roles, keys: Mapping[str, nw.Expr]) -> bool:
         if rows <= MOST_EXACT_ROWS:
             return True
     head = source.frame.head(_GLANCE if source.eager is not None else MOST_EXACT_ROWS + 1)
+    dated = (
+        {"dates": nw.col("period").cast(nw.String).str.contains(DATED).cast(nw.Int64).sum()}
+        if roles.period
+        else {}
+    )
     counts = head.with_columns(**keys).select(
-        *(nw.col(name).n_unique() for name in keys), rows=nw.len()
+        *(nw.col(name).n_unique() for name in keys), rows=nw.len(), **dated
     )
     distinct = source.collect(counts).fill_null(0).row(0, named=True)  # SQL's answer for no rows
     for name, column in roles.splits.items():
         # Spellings are not yet merged, so only what is far past the limit is refused here.
-        if name != "period" and name not in roles.controls and distinct[name] > 2 * MOST_GROUPS:
+        if distinct[name] <= 2 * MOST_GROUPS or (name == "period" and distinct["dates"]):
+            continue
+        if name not in roles.controls:
             check_distinct(column, distinct[name], distinct["rows"])
+        elif distinct[name] >= _ID_SHARE * distinct["rows"]:  # many small strata start so too
+            whole = source.frame.select(values=keys[name].n_unique(), rows=nw.len())
+            values, people = source.collect(whole).row(0)
+            check_distinct(column, values, math.inf if roles.count else people, 2 * MOST_STRATA)
     for name, option in (("label", "positive"), ("decision", "selected")):
         if distinct.get(name, 0) > 2 * MOST_GROUPS:
             raise continuous_error(getattr(roles, name), option, f"over {2 * MOST_GROUPS:,}")

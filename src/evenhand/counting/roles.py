@@ -8,9 +8,11 @@ from typing import Any, Self
 from evenhand.errors import InputError
 from evenhand.groups.grouping import UNKNOWN_VALUES, Grouping
 from evenhand.groups.values import spelling
+from evenhand.io.reading import Reading
 from evenhand.messages import listing
 from evenhand.options import number, several
 from evenhand.provenance import given_options
+from evenhand.schema import checked
 
 MOST_THRESHOLDS = 50
 
@@ -55,6 +57,13 @@ class Roles:
         if needs_model:
             roles._check_model()
         return roles
+
+    @classmethod
+    def restored(cls, saved: Mapping[str, Any]) -> Self:
+        """The reverse of `to_dict`. Each value has to be of its own type."""
+        listed = {"control": several(saved["control"])} if "control" in saved else {}
+        checked({**saved, **listed}, cls, "options")
+        return cls.of(saved)
 
     def to_dict(self) -> dict[str, Any]:
         """The options that differ from their defaults, as `of` reads them."""
@@ -158,7 +167,7 @@ class Roles:
             )
 
 
-COLUMN_OPTIONS = (*(each.name for each in fields(Roles)), "sheet")
+COLUMN_OPTIONS = (*(each.name for each in fields(Roles)), *Reading._fields)
 
 
 def split_options(

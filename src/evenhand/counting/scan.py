@@ -7,14 +7,18 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
+from evenhand.balance import MISSING_VALUE, Balance, balance_of
 from evenhand.counting.grid import Grid, with_level_edges
 from evenhand.counting.limits import glance
 from evenhand.counting.roles import Roles
 from evenhand.counting.validation import SOUND, VALIDITY, droppable_cells, validity_key
-from evenhand.groups.values import as_text
+from evenhand.io.frames import as_text
+from evenhand.io.reading import Reading
 from evenhand.io.sources import Source, open_source
 
 OTHER = "other_"  # marks the second cell of a link
+# The errors of a prediction, summed by squared weights. Tallies by 0.1.0 lack them.
+OPTIONAL_SUMS = ("error2", "absolute2", "square2", "fourth2")
 
 
 @dataclass(frozen=True)
@@ -23,9 +27,10 @@ class Counted:
     links: pl.DataFrame | None
     exact: bool
     dropped: float
+    balance: Balance
 
 
-def open_columns(data: Any, roles: Roles, sheet: str | None) -> Source:
+def open_columns(data: Any, roles: Roles, reading: Reading) -> Source:
     """Open the columns that have a role."""
     numbers = [roles.ranked, roles.count, roles.selected_count, roles.weight, *roles.bins]
     numbers += [roles.label] if roles.prediction else []
@@ -39,7 +44,7 @@ def open_columns(data: Any, roles: Roles, sheet: str | None) -> Source:
         numbers=list(filter(None, numbers)),
         counts=counts,
         labels=labels,
-        sheet=sheet,
+        reading=reading,
     )
 
 
@@ -47,20 +52,26 @@ def count_cells(source: Source, roles: Roles, keep: tuple[float, float] | None =
     """Count the rows in each cell. Scores in the range `keep` stay exact, however many."""
     keys = _keys(source, roles)
     exact = glance(source, roles, keys) or not roles.ranked
-    keys |= validity_key(roles)
+    keys |= validity_key(roles, source)
     grid = None if exact else Grid(roles.threshold, roles.reverse)
     cells = _aggregate(source, roles, keys, grid, keep)
-    dropped = 0.0
+    dropped = missing = 0.0
     if (droppable := droppable_cells(cells, roles, source)) is not None:
         gone = cells.filter(droppable)
-        dropped = float(gone["people" if roles.count else "rows"].sum())
+        dropped, missing = (
+            float(gone["people" if roles.count else "rows"].sum()),
+            float(gone["rows"].sum()),
+        )
     if grid and (finer := grid.refined(cells)):
         cells = _aggregate(source, roles, keys, finer, keep)
         droppable = droppable_cells(cells, roles, source)
     if droppable is not None:
         cells = cells.filter(~droppable)
     links = _links(source, roles, keys) if roles.cluster else None
-    return Counted(cells.drop(VALIDITY) if VALIDITY in keys else cells, links, exact, dropped)
+    balance = balance_of(float(cells["rows"].sum()), source.notes, **{MISSING_VALUE: missing})
+    return Counted(
+        cells.drop(VALIDITY) if VALIDITY in keys else cells, links, exact, dropped, balance
+    )
 
 
 def _keys(source: Source, roles: Roles) -> dict[str, nw.Expr]:
@@ -85,7 +96,7 @@ def _weight(roles: Roles) -> nw.Expr | None:
     return nw.col(column) if (column := roles.count or roles.weight) else None
 
 
-def _summands(roles: Roles) -> dict[str, nw.Expr]:
+def summands(roles: Roles) -> dict[str, nw.Expr]:
     weight = _weight(roles)
     sums = {"people": nw.col(roles.count)} if roles.count else {}
     if roles.weight and weight is not None:
@@ -104,6 +115,9 @@ def _summands(roles: Roles) -> dict[str, nw.Expr]:
             moments |= {"error": error, "absolute": error.abs()}
             moments |= {"square": square, "fourth": square * square}
         sums |= {name: each if weight is None else each * weight for name, each in moments.items()}
+        if roles.weight:
+            errors = (name for name in moments if name != "prediction")
+            sums |= {f"{name}2": sums[name] * nw.col(roles.weight) for name in errors}
     return sums
 
 
@@ -114,7 +128,7 @@ def _aggregate(
     grid: Grid | None,
     keep: tuple[float, float] | None,
 ) -> pl.DataFrame:
-    inputs = _summands(roles)
+    inputs = summands(roles)
     measures = [nw.len().alias("rows"), *(nw.col(name).sum() for name in inputs)]
     levels: dict[str, nw.Expr] = {}
     frame = source.frame

@@ -7,6 +7,7 @@ import numpy as np
 from evenhand.counting.labels import MISSING, NO, YES
 from evenhand.counting.levels import Levels
 from evenhand.stats.arrays import Flags, Floats, Ints, run_starts, share, totals
+from evenhand.stats.intervals import weighting_efficiency
 from evenhand.stats.outcome_gaps import OutcomeCurves
 
 _STRATA = 100
@@ -58,5 +59,23 @@ class ScoreStrata:
             self.summed(missing) * scale,
             total * scale,
             share(self.summed(weight * score), total, 0.0),
+            self._efficiency(),
             self.bins,
         )
+
+    def _efficiency(self) -> Floats:
+        """What a unit of weight is worth in each stratum, beside its worth in the whole group."""
+        levels = self.levels
+        if levels.weight2 is None:
+            return np.ones((levels.groups, len(self.firsts)))
+        sums = [
+            self.summed(each)
+            for w in (levels.weight, levels.weight2)
+            for each in (w[YES], w[NO] + w[YES])
+        ]
+        chosen, whole, chosen2, whole2 = (np.add.reduceat(each, self.bins, axis=1) for each in sums)
+        usual = share(whole2.sum(axis=1), whole.sum(axis=1), 1.0)[:, None]
+        by_bin = share(usual * whole, whole2, 1.0) * weighting_efficiency(
+            chosen, whole, chosen2, whole2
+        )
+        return np.repeat(by_bin, np.diff(self.bins, append=len(self.firsts)), axis=1)

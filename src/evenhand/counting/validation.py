@@ -14,6 +14,7 @@ from evenhand.io.sources import Source
 from evenhand.io.validation import (
     RowCheck,
     changed_while_read,
+    is_blank,
     number_is_finite,
     number_is_not_negative,
     number_is_present,
@@ -26,14 +27,15 @@ SOUND, _MISSING, _INVALID = 0, 1, 2
 _DROP = "Fill them in, or leave those rows out with `drop_missing`."
 
 
-def _summed_checks(roles: Roles) -> tuple[list[RowCheck], list[RowCheck]]:
+def _summed_checks(roles: Roles, source: Source) -> tuple[list[RowCheck], list[RowCheck]]:
     """Checks for missing values, and for invalid ones, in the columns that cells do not show."""
     amounts = list(filter(None, (roles.count, roles.weight, roles.selected_count)))
     numbers = [*amounts, roles.label] if roles.prediction and roles.label else amounts
     missing = [number_is_present(column, _DROP) for column in numbers]
     invalid = [*map(number_is_finite, numbers), *map(number_is_not_negative, amounts)]
     if roles.cluster:
-        missing.append(RowCheck(roles.cluster, nw.col(roles.cluster).is_null(), "missing", _DROP))
+        blank = is_blank(roles.cluster, source.frame.collect_schema()[roles.cluster])
+        missing.append(RowCheck(roles.cluster, blank, "missing", _DROP))
     if roles.selected_count and roles.count:
         excess = without_nan(roles.selected_count) > nw.col(roles.count)
         what = f"larger than {roles.count!r}"
@@ -41,9 +43,9 @@ def _summed_checks(roles: Roles) -> tuple[list[RowCheck], list[RowCheck]]:
     return missing, invalid
 
 
-def validity_key(roles: Roles) -> dict[str, nw.Expr]:
+def validity_key(roles: Roles, source: Source) -> dict[str, nw.Expr]:
     """The key to group by, if any of those columns has a role."""
-    missing, invalid = _summed_checks(roles)
+    missing, invalid = _summed_checks(roles, source)
     key = nw.lit(SOUND)
     for validity, checks in ((_MISSING, missing), (_INVALID, invalid)):
         if checks:
@@ -54,7 +56,7 @@ def validity_key(roles: Roles) -> dict[str, nw.Expr]:
 
 def droppable_cells(cells: pl.DataFrame, roles: Roles, source: Source) -> pl.Series | None:
     """Mark the cells that `drop_missing` lets go, or raise for the first row that is unusable."""
-    missing, invalid = _summed_checks(roles)
+    missing, invalid = _summed_checks(roles, source)
     are_missing = [cells[VALIDITY] == _MISSING] if missing else []
     are_invalid = [cells[VALIDITY] == _INVALID] if missing else []
     if roles.ranked:

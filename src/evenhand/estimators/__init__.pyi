@@ -12,4 +12,5 @@ from .preprocessing.quantile_repair import QuantileRepair as QuantileRepair
 from .preprocessing.reweighing import Reweighing as Reweighing
 from .scoring import accuracy_scorer as accuracy_scorer
 from .scoring import gap_scorer as gap_scorer
+from .scoring import scorer as scorer
 from .scoring import scorers as scorers

@@ -1,14 +1,20 @@
 """What the estimators share: routing of the groups, options, and the learner's own limits."""
 
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, is_regressor
 from sklearn.utils import check_random_state, get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evenhand.errors import InputError
 from evenhand.estimators.inputs import Sample, check_paired, read_sample
+from evenhand.estimators.prefit import is_foreign
+from evenhand.estimators.splits import splits_by_group
 from evenhand.options import MOST_SEED, whole_number
 
 
@@ -25,16 +31,35 @@ class Wrapper(MetaEstimatorMixin, ClassifierMixin, GroupEstimator):
     random_state: Any
 
     def _read(
-        self, X: Any, y: Any, sensitive_features: Any, sample_weight: Any, ids: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sensitive_features: Any,
+        sample_weight: Any,
+        ids: Any,
+        fit_params: Mapping[str, Any],
     ) -> Sample:
         # A fit that is refused halfway must not leave its parts mixed with an earlier fit's.
         self._fitted = False
         check_learner(self.estimator)
-        sample = read_sample(X, y, sensitive_features, sample_weight, ids)
+        sample = read_sample(X, y, sensitive_features, sample_weight, ids, fit_params=fit_params)
         validate_data(self, X, skip_check_array=True)
         self.classes_, self.groups_ = sample.classes, sample.groups
         self.seed_ = seed_from(self.random_state)
         return sample
+
+    def get_metadata_routing(self) -> Any:
+        """Also ask for the fit arguments that the learner asks for, such as `eval_set`."""
+        request = super().get_metadata_routing()
+        if isinstance(self.estimator, BaseEstimator) and not is_foreign(self.estimator):
+            with suppress(NotImplementedError):  # from the few ensembles that route nothing
+                own = getattr(get_routing_for_object(self.estimator), "fit", None)
+                for name, alias in own.requests.items() if own else ():
+                    if alias and name not in request.fit.requests:
+                        request.fit.add_request(param=name, alias=alias)
+        if splits_by_group(getattr(self, "cv", None)):
+            request.fit.add_request(param="groups", alias=True)
+        return request
 
     def _done(self) -> Self:
         self._fitted = True
@@ -45,15 +70,27 @@ class Wrapper(MetaEstimatorMixin, ClassifierMixin, GroupEstimator):
 
     def _check_new(self, X: Any, **others: Any) -> int:
         check_is_fitted(self)
-        return check_paired(X, **others)
+        count = check_paired(X, **others)
+        if getattr(X, "ndim", 2) == 1:  # the learner says how to reshape it, unless it takes text
+            return count
+        try:
+            with warnings.catch_warnings():  # if it minds a lack of names, the learner says so
+                warnings.simplefilter("ignore", UserWarning)
+                validate_data(self, X, reset=False, skip_check_array=True)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        return count
 
     def __sklearn_tags__(self) -> Any:
-        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
-        tags.input_tags = inner.input_tags
+        tags = super().__sklearn_tags__()
+        if not is_foreign(self.estimator):
+            tags.input_tags = get_tags(self.estimator).input_tags
         return tags
 
 
 def check_learner(learner: Any) -> None:
+    if is_foreign(learner):
+        return
     if (
         isinstance(learner, type)
         or not hasattr(learner, "fit")

@@ -12,11 +12,13 @@ from evenhand.estimators.deciding import DecidingClassifier, counting_held_out, 
 from evenhand.estimators.inputs import Sample
 from evenhand.estimators.learners import (
     check_refittable,
+    favours_a_class,
     fit_learner,
     fresh,
     margin,
     prepare,
     split_pipeline,
+    without_early_stopping,
 )
 from evenhand.estimators.splits import HELD_OUT, splits_of
 from evenhand.options import whole_number
@@ -46,7 +48,8 @@ class ConstrainedClassifier(DecidingClassifier):
         cv: The share of rows held out to judge on. None holds out a third, or with
             `confidence=None` trains and judges on every row.
         costs: What a false positive and a false negative cost.
-        budget: The share of people to select.
+        budget: The share of people to select. With neither this nor `costs`, a learner that
+            weights or resamples its classes keeps the share that it selects.
         deterministic: Return one cut-off on one score, in place of a mixture, so that nothing is
             drawn.
         positive: Needed when it matters, unless the labels are 0/1, true/false or yes/no.
@@ -117,10 +120,14 @@ class ConstrainedClassifier(DecidingClassifier):
         *,
         sensitive_features: Any = None,
         ids: Any = None,
+        **fit_params: Any,
     ) -> Self:
-        """Fit. Pass `ids` if `predict` will have them. Rows that share one count as one person."""
+        """Fit. Pass `ids` if `predict` will have them. Rows that share one count as one person.
+
+        `fit_params` reach the learner. Among them, `groups` is for a splitter that takes groups.
+        """
         request, most = self._request(), whole_number("max_iter", self.max_iter, 1)
-        sample = self._read(X, y, sensitive_features, sample_weight, ids)
+        sample = self._read(X, y, sensitive_features, sample_weight, ids, fit_params)
         check_refittable(self.estimator)
         self._orient(sample, matters=positive_matters(request))
         train, judged = self._parts(sample, request)
@@ -147,11 +154,14 @@ class ConstrainedClassifier(DecidingClassifier):
 
     def _train(self, request: Request, train: Sample, judged: Sample, most: int) -> None:
         places, judged = judged.places(self.min_group), judged.without_groups_under(self.min_group)
-        pool = self._blind_pool(request, judged)
         self.preprocessor_, learner = split_pipeline(fresh(self.estimator, self.seed_))
         prepared = prepare(self.preprocessor_, train)
         features = self._features(judged.X)
-        models: list[Any] = []
+        models = [fit_learner(fresh(learner, self.seed_), prepared, self.seed_)]
+        first = margin(models[0], features, self.positive_)
+        if request.costs is None and request.budget is None and favours_a_class(self.estimator):
+            request = replace(request, budget=float(np.average(first > 0, weights=judged.weights)))
+        learner, prepared = without_early_stopping(learner, models[0], prepared)
 
         def fit_at(prices: Floats) -> Floats | None:
             if (relabelled := self._relabelled(prepared, prices[places])) is None:
@@ -159,9 +169,9 @@ class ConstrainedClassifier(DecidingClassifier):
             models.append(fit_learner(self._next(learner, models), relabelled, self.seed_))
             return margin(models[-1], features, self.positive_)
 
+        pool = self._blind_pool(request, judged)
         driver = Driver(pool)
-        models.append(fit_learner(fresh(learner, self.seed_), prepared, self.seed_))
-        pool.extend(margin(models[0], features, self.positive_)[None])
+        pool.extend(first[None])
         pool.sweep(np.ones(1))
         refit_models(pool, driver.programme, fit_at, most - 1)
         self._adopt(pool, fit_searched(pool, driver, blend_models), judged)

@@ -1,7 +1,7 @@
 """The arguments of `fit` and `predict`, checked once for every estimator."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any
 
@@ -19,7 +19,7 @@ from evenhand.errors import InputError
 from evenhand.estimators.sensitive_features import Groups, read_groups
 from evenhand.groups.encoding import renumbered
 from evenhand.groups.values import value_key
-from evenhand.io.frames import to_series
+from evenhand.io.frames import as_text, to_series
 from evenhand.io.sources import Source
 from evenhand.io.validation import refuse_cells, validate
 from evenhand.messages import listing
@@ -42,6 +42,7 @@ class Sample:
     positions: Ints  # where each row stood in the caller's arrays
     ids: pl.Series | None
     persons: Ints | None  # codes for the ids, if some are shared by several rows
+    fit_params: Mapping[str, Any] = field(default_factory=dict)  # the user's, for the learner
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -88,6 +89,7 @@ class Sample:
             positions=self.positions[rows],
             ids=None if self.ids is None else self.ids.gather(rows),
             persons=None if self.persons is None else self.persons[rows],
+            fit_params=_at_rows(self.fit_params, len(self), rows),
         )
 
 
@@ -99,12 +101,19 @@ def read_sample(
     ids: Any = None,
     *,
     labelled: bool = True,
+    fit_params: Mapping[str, Any] | None = None,
 ) -> Sample:
     """Check and pair the arguments of `fit`. A row of weight 0 is as good as absent."""
     if labelled and y is None:
         raise InputError("This requires y to be passed, but the target y is None.")
+    fit_params = fit_params or {}
     count = check_paired(
-        X, y=y, sensitive_features=sensitive_features, sample_weight=sample_weight, ids=ids
+        X,
+        y=y,
+        sensitive_features=sensitive_features,
+        sample_weight=sample_weight,
+        ids=ids,
+        groups=fit_params.get("groups"),
     )
     weights = read_weights(sample_weight, count)
     values = _read_labels(y) if labelled else np.zeros(count)
@@ -116,9 +125,9 @@ def read_sample(
     (X,) = indexable(X)
     X = X if len(kept) == count else _safe_indexing(X, kept)
     ids = None if ids is None else read_ids(ids).gather(kept)
-    repeated = ids is not None and ids.n_unique() < len(ids)
-    persons = ids.rank("dense").to_numpy().astype(np.int64) if repeated else None
-    return Sample(X, labels, classes, codes, groups, weights[kept], kept, ids, persons)
+    fit_params = _at_rows(fit_params, count, kept)
+    persons = _persons(ids, fit_params.get("groups"))
+    return Sample(X, labels, classes, codes, groups, weights[kept], kept, ids, persons, fit_params)
 
 
 def check_paired(X: Any, **others: Any) -> int:
@@ -198,6 +207,33 @@ def dense(rows: Any) -> Floats:
             f"limit of {MOST_DENSE_CELLS:,} cells. Reduce the columns first, as TruncatedSVD does."
         )
     return np.asarray(rows.toarray())
+
+
+def _at_rows(fit_params: Mapping[str, Any], count: int, rows: Ints) -> dict[str, Any]:
+    """Those arguments that have a value for each row, such as offsets, follow their rows."""
+
+    def is_by_row(value: Any) -> bool:
+        if isinstance(value, list):
+            return len(value) == count and np.isscalar(value[0])
+        return getattr(value, "shape", ())[:1] == (count,)
+
+    return {
+        name: _safe_indexing(value, rows) if is_by_row(value) else value
+        for name, value in fit_params.items()
+    }
+
+
+def _persons(ids: pl.Series | None, split_groups: Any) -> Ints | None:
+    """Codes that tie rows together: a splitter's `groups`, unless they part someone's rows."""
+    ties = ids
+    if split_groups is not None:
+        larger = to_series("groups", split_groups)
+        refuse_cells(larger, larger.is_null(), "missing")
+        if ids is None or pl.DataFrame([ids, larger]).n_unique() == ids.n_unique():
+            ties = larger
+    if ties is None or ties.n_unique() == len(ties):
+        return None
+    return as_text(ties).rank("dense").to_numpy().astype(np.int64)
 
 
 def _length(name: str, value: Any) -> int:

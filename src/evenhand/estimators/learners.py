@@ -1,5 +1,6 @@
 """Fitting and questioning the user's learner, whatever it accepts."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -15,9 +16,22 @@ from sklearn.utils.validation import has_fit_parameter
 from evenhand.errors import InputError
 from evenhand.estimators.base import GroupEstimator
 from evenhand.estimators.inputs import Sample
+from evenhand.estimators.prefit import is_foreign
+from evenhand.estimators.splits import splits_by_group
 from evenhand.stats.arrays import Floats, Ints
 
 _DIGITS = 11
+# As scikit-learn, LightGBM, XGBoost and CatBoost name these.
+_CLASS_WEIGHTS = (
+    "class_weight",
+    "class_weights",
+    "auto_class_weights",
+    "scale_pos_weight",
+    "is_unbalance",
+)
+_EVEN = ("None", "False", "1", "1.0")
+_STOPPING = ("early_stopping_round", "early_stopping_rounds", "callbacks")
+_VALIDATION = re.compile("(^|_)(eval_|early_stopping|callbacks$)|_val$")
 _SUREST = 1e-12  # a learner's 0 or 1 is moved in by this much, to have finite log-odds
 
 
@@ -35,7 +49,7 @@ def fresh(learner: Any, seed: int) -> Any:
 
 
 def check_refittable(learner: Any) -> None:
-    if isinstance(split_pipeline(learner)[1], FrozenEstimator):
+    if is_foreign(learner) or isinstance(split_pipeline(learner)[1], FrozenEstimator):
         raise InputError(
             "This method refits the learner, and a FrozenEstimator cannot be refitted. Pass it "
             "unfrozen, or use PolicyClassifier, which repairs a fitted model."
@@ -50,7 +64,7 @@ def fit_learner(learner: Any, sample: Sample, seed: int, **options: Any) -> Any:
         else:
             sample = sample.take(_repeats(sample.weights, seed))
             sample = replace(sample, weights=np.ones(len(sample)))
-    options |= _group_arguments(learner, sample)
+    options |= _group_arguments(learner, sample) | _fit_arguments(learner, sample)
     # With routing on, a Pipeline would reject weights that the user never asked it to take.
     with config_context(enable_metadata_routing=False):
         return learner.fit(sample.X, sample.y, **options)
@@ -68,9 +82,50 @@ def prepare(head: Any, sample: Sample) -> Sample:
     """Fit the steps that prepare features, once, so that only the classifier is refitted."""
     if head is None:
         return sample
-    options = _group_arguments(head, sample)
+    own = {
+        name: value
+        for name, value in sample.fit_params.items()
+        if name.partition("__")[0] in head.named_steps
+    }
     with config_context(enable_metadata_routing=False):
-        return replace(sample, X=head.fit_transform(sample.X, sample.y, **options))
+        X = head.fit_transform(sample.X, sample.y, **_group_arguments(head, sample), **own)
+    rest = {
+        name.split("__", 1)[-1]: value
+        for name, value in sample.fit_params.items()
+        if name not in own
+    }
+    return replace(sample, X=X, fit_params=rest)
+
+
+def without_early_stopping(learner: Any, fitted: Any, sample: Sample) -> tuple[Any, Sample]:
+    """Ready a booster for labels that its validation rows lack. It keeps `fitted`'s rounds."""
+    last, done = split_pipeline(learner)[1], split_pipeline(_inside(fitted))[1]
+    settings = last.get_params(deep=False)
+    changes: dict[str, Any] = {name: None for name in _STOPPING if settings.get(name)}
+    if rounds := getattr(done, "best_iteration_", 0) or getattr(done, "best_iteration", -1) + 1:
+        changes["n_estimators" if "n_estimators" in settings else "iterations"] = rounds
+    last.set_params(**changes)
+    kept = {
+        name: value for name, value in sample.fit_params.items() if not _VALIDATION.search(name)
+    }
+    return learner, replace(sample, fit_params=kept)
+
+
+def favours_a_class(learner: Any) -> bool:
+    """Whether the user has moved the learner's cut-off, by class weights or by resampling."""
+    learner = _inside(learner)
+    if not hasattr(learner, "get_params"):
+        return False
+    return any(
+        hasattr(value, "fit_resample")
+        or (name.rpartition("__")[2] in _CLASS_WEIGHTS and str(value) not in _EVEN)
+        for name, value in learner.get_params().items()
+    )
+
+
+def own_cutoff(model: Any) -> float:
+    """The `score` from which a model predicts the positive class."""
+    return 0.0 if _gives_margins(model) else 0.5
 
 
 def wanted(model: Any, method: str, *names: str) -> set[str]:
@@ -149,13 +204,31 @@ def _inside(model: Any) -> Any:
 
 
 def _weight_argument(learner: Any) -> str | None:
+    """The name under which weights reach the classifier inside a learner, if they can."""
     if isinstance(learner, Pipeline):
+        if any(hasattr(step, "fit_resample") for _, step in learner.steps):
+            return None
         step, last = learner.steps[-1]
         name = _weight_argument(last)
         return name and f"{step}__{name}"
-    if hasattr(learner, "refit") and hasattr(learner, "estimator"):  # a search passes weights on
-        return _weight_argument(learner.estimator)
+    inner = None if isinstance(learner, GroupEstimator) else getattr(learner, "estimator", None)
+    if inner is not None and hasattr(learner, "refit"):  # a search passes weights on
+        return _weight_argument(inner)
+    if inner is not None and _weight_argument(inner) != "sample_weight":
+        return None
     return "sample_weight" if has_fit_parameter(learner, "sample_weight") else None
+
+
+def _fit_arguments(learner: Any, sample: Sample) -> dict[str, Any]:
+    """The user's own. In a Pipeline, those that name no step are for the classifier."""
+    given = dict(sample.fit_params)
+    groups = given.pop("groups", sample.ids)
+    steps, last = "", learner
+    while isinstance(last, Pipeline):
+        steps, last = f"{steps}{last.steps[-1][0]}__", last[-1]
+    if groups is not None and splits_by_group(getattr(last, "cv", None)):
+        given["groups"] = np.asarray(groups)
+    return {name if "__" in name else steps + name: value for name, value in given.items()}
 
 
 def _group_arguments(learner: Any, sample: Sample) -> dict[str, Any]:

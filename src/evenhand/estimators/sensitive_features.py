@@ -44,6 +44,12 @@ class Groups:
 
     def codes(self, sensitive_features: Any) -> Ints:
         """Code new rows. A group that `fit` never saw is an error."""
+        if sensitive_features is None:
+            raise InputError(
+                "This estimator needs each row's group to predict: pass `sensitive_features`. "
+                "scikit-learn's own scorers cannot, so in a search or cross-validation use "
+                "evenhand.estimators.scorer, as in scoring=scorer('f1'), with metadata routing on."
+            )
         table = group_columns(sensitive_features)
         if table.width != len(self.columns):
             raise InputError(
@@ -83,6 +89,8 @@ def group_columns(given: Any) -> pl.DataFrame:
             "Pipeline, a search or cross-validation, first call "
             "sklearn.set_config(enable_metadata_routing=True)."
         )
+    if getattr(given, "nlevels", 1) > 1:
+        given = given.to_frame(index=False)
     if isinstance(given, Mapping) or is_into_dataframe(given):
         return eager_columns(given, None)
     if isinstance(given, list | tuple) and given and isinstance(given[0], list | tuple):

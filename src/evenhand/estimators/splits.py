@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.model_selection import check_cv
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from evenhand.errors import InputError
 from evenhand.estimators.inputs import Sample
@@ -33,10 +34,11 @@ def splits_of(cv: Any, sample: Sample, seed: int) -> list[Split]:
         held |= np.isin(place, place[first[~np.isin(sample.codes[first], sample.codes[held])]])
         splits = [(rows[~held], rows[held])]
     elif hasattr(cv, "split"):
-        splits = list(cv.split(sample.X, sample.y))
+        splits = _keeping_people_whole(_run_splitter(cv, sample), sample, seed)
     else:  # these count the caller's rows, among which some may have had no weight
         given = check_cv(cv).split()
         splits = [tuple(rows[np.isin(sample.positions, part)] for part in each) for each in given]
+        splits = _keeping_people_whole(splits, sample, seed)
     _check(splits, sample)
     return splits
 
@@ -58,6 +60,35 @@ def out_of_sample(
         scores.append(score(model, sample.take(held)))
     judged = sample.take(np.concatenate([held for _, held in splits]))
     return model if len(splits) == 1 else fit(sample), judged, np.concatenate(scores, axis=-1)
+
+
+def _run_splitter(cv: Any, sample: Sample) -> list[Split]:
+    if not splits_by_group(cv):
+        return list(cv.split(sample.X, sample.y))
+    groups = sample.fit_params.get("groups", sample.ids)
+    if groups is None:
+        raise InputError(
+            f"{type(cv).__name__} needs to know which rows go together. Pass `ids` or `groups` to "
+            "`fit`."
+        )
+    return list(cv.split(sample.X, sample.y, np.asarray(groups)))
+
+
+def splits_by_group(cv: Any) -> bool:
+    return hasattr(cv, "split") and bool(get_routing_for_object(cv).consumes("split", ["groups"]))
+
+
+def _keeping_people_whole(splits: list[Split], sample: Sample, seed: int) -> list[Split]:
+    """Send all of a person's rows wherever the splitter sent one of them, chosen at random."""
+    if sample.persons is None:
+        return splits
+    order = np.random.default_rng(seed).permutation(len(sample))
+    _, first, person = np.unique(sample.persons[order], return_index=True, return_inverse=True)
+    leader = order[first][person][np.argsort(order)]
+    return [
+        (np.flatnonzero(np.isin(leader, train)), np.flatnonzero(np.isin(leader, held)))
+        for train, held in splits
+    ]
 
 
 def _places(sample: Sample, seed: int) -> Ints:

@@ -9,7 +9,8 @@ import polars as pl
 
 from evenhand.errors import InputError
 from evenhand.groups.grouping import Group, Grouping, joined
-from evenhand.groups.values import as_text, distinct_values, natural_order, positions_in, value_key
+from evenhand.groups.values import distinct_values, natural_order, positions_in, value_key
+from evenhand.io.frames import as_text
 from evenhand.messages import message
 from evenhand.stats.arrays import Flags, Floats, Ints
 

@@ -10,11 +10,10 @@ import narwhals as nw
 import polars as pl
 
 from evenhand.groups.values import spelling, value_key
+from evenhand.io.missing import MACHINE_MARKS
 
-# Beside the first two, these are the ways in which forms record a declined answer.
-UNKNOWN_VALUES = (
-    "?",
-    "unknown",
+UNKNOWN_ANYWHERE = ("?", "unknown", *MACHINE_MARKS)
+_DECLINED = (  # as forms record it
     "not specified",
     "unspecified",
     "not stated",
@@ -40,6 +39,7 @@ UNKNOWN_VALUES = (
     "i don't wish to answer",
     "i do not wish to self-identify",
 )
+UNKNOWN_VALUES = (*UNKNOWN_ANYWHERE, *_DECLINED)
 NOT_A_NUMBER_BIN = -1  # the bin of a cell that holds other text
 
 
@@ -101,7 +101,7 @@ class Grouping:
         key = name.lower()
         if key in self._merged.get(column, ()):
             return self._merged[column][key]
-        if column not in self.columns and key in UNKNOWN_VALUES[2:]:
+        if column not in self.columns and key in _DECLINED:
             return name  # in another column, such as a status, these are ordinary values
         return name if key and key not in self._unknown_keys else None
 

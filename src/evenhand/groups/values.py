@@ -37,11 +37,6 @@ def value_key(value: object) -> str:
     return spelling(value).lower()
 
 
-def as_text(column: pl.Series) -> pl.Series:
-    """Cast a column of codes to text, with NaN as missing."""
-    return (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
-
-
 def distinct_values(text: pl.Series) -> set[str | None]:
     return set((text.unique() if len(text) > _FEW else text).to_list())
 

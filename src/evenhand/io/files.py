@@ -1,6 +1,9 @@
 """One or many files as a single table, read in order."""
 
+import filecmp
 import os
+import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,15 +15,19 @@ from evenhand.errors import InputError
 from evenhand.io.formats.csv import CsvReader
 from evenhand.io.formats.json import JsonReader
 from evenhand.io.formats.non_data import TITLE, remark
-from evenhand.io.formats.parquet import ParquetReader, partition_values
+from evenhand.io.formats.parquet import ParquetReader, partition_values, scan_columnar
 from evenhand.io.formats.reader import Batch, FileReader, Wanted
+from evenhand.io.formats.statistics import read_statistics_file
 from evenhand.io.formats.text import TextFile
 from evenhand.io.headers import folded
-from evenhand.io.paths import KINDS, PathLike, find_files, suffix_of
-from evenhand.messages import message
+from evenhand.io.paths import KINDS, PathLike, find_files, sampled_digest, suffix_of
+from evenhand.io.pipes import with_pipes_spooled
+from evenhand.io.reading import AS_FOUND, Reading
+from evenhand.messages import listing, message, quantity
 from evenhand.progress import progress_bar
 
 SMALL_BYTES = 16 << 20
+_LEAST_COPY = 256  # bytes
 SIGNATURES = {
     b"PAR1": "parquet",
     b"ARROW1": "arrow",
@@ -41,13 +48,15 @@ class Files:
     """The files that `data` names, each opened as far as its header."""
 
     def __init__(
-        self, data: PathLike | Sequence[PathLike], wanted: Wanted, sheet: str | None
+        self, data: PathLike | Sequence[PathLike], wanted: Wanted, reading: Reading = AS_FOUND
     ) -> None:
-        self.paths, self.wanted = find_files(data), wanted
+        self._data, self.skipped = with_pipes_spooled(data), list[Path]()
+        self.paths, self.wanted = find_files(self._data, self.skipped), wanted
         root = Path(os.path.commonpath([path.absolute().parent for path in self.paths]))
         if isinstance(data, str | os.PathLike) and Path(data).is_dir():
             root = Path(data).absolute()
-        self.tables = [_open(path, root, wanted, sheet) for path in self.paths]
+        self.tables = [_open(path, root, wanted, reading) for path in self.paths]
+        _refuse_copies(self.tables)
         self.is_small = sum(table.size for table in self.tables) <= SMALL_BYTES
         self._remarks: dict[str, tuple[int, str]] = {}
 
@@ -58,6 +67,13 @@ class Files:
         text = f"Read {count:,} files, from {first} to {last}."
         many = [message("several_files", text, files=count)] if count > 1 else []
         own = [note for table in self.tables for note in table.notes][:3]
+        if self.skipped:
+            names = listing(map(str, self.skipped))
+            text = (
+                f"Did not read {quantity(len(self.skipped), 'file')} not named as a table: "
+                f"{names}. If any is one, name it."
+            )
+            many.append(message("skipped_files", text, files=len(self.skipped)))
         return (*many, *own, *(remark(kind, *at) for kind, at in self._remarks.items()))
 
     def place(self, table: FileReader, line: int) -> str:
@@ -94,10 +110,12 @@ class Files:
         self._remarks = remarks
 
     def _pieces_of(self, table: FileReader, whole: bool) -> Iterator[Piece]:
-        with reading(table.path):
+        with failures_named(table.path):
             for batch in table.batches(whole):
-                numbers = [table.numbers(batch, name) for name in set(self.wanted.numbers)]
-                yield Piece(table, batch, batch.cells.with_columns(numbers))
+                numbers = [table.numbers(batch, name) for name in set(table.wanted.numbers)]
+                yield Piece(
+                    table, batch, table.without_twins(batch.cells.with_columns(numbers), batch)
+                )
 
     def whole_table(self) -> pl.DataFrame:
         """Every row and column, less the columns with neither a name nor a value."""
@@ -109,7 +127,7 @@ class Files:
     def whole_schema(self) -> pl.Schema:
         """Every file's columns, matched by name, with types that hold them all."""
         empties = [self._respelt(pl.DataFrame(schema=table.schema())) for table in self.tables]
-        with reading(self.paths[0]):
+        with failures_named(self.paths[0]):
             return pl.concat(empties, how="diagonal_relaxed").schema
 
     def whole_rows(self, piece: Piece, schema: pl.Schema) -> pl.DataFrame:
@@ -118,6 +136,14 @@ class Files:
         rows = self._respelt(piece.batch.whole)
         if rows.schema == schema:
             return rows
+        for column in rows:
+            is_widened = column.dtype.is_integer() and schema[column.name].is_float()
+            if is_widened and (column.cast(pl.Float64).abs() >= 2**53).any():
+                raise InputError(
+                    f"Column {column.name!r} holds long whole numbers in {piece.table.title}, and "
+                    "fractions in another file, so its last digits would be lost. Save it as one "
+                    "type."
+                )
         return pl.concat([pl.DataFrame(schema=schema), rows], how="diagonal_relaxed")
 
     def _respelt(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -128,7 +154,7 @@ class Files:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def failures_named(path: Path) -> Iterator[None]:
     """Turn a reader's failure into one message that names the file."""
     try:
         yield
@@ -141,27 +167,51 @@ def reading(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _open(path: Path, root: Path, wanted: Wanted, sheet: str | None) -> FileReader:
+def _open(path: Path, root: Path, wanted: Wanted, reading: Reading) -> FileReader:
     """Open a file as what it is, whatever its name says."""
-    with reading(path):
+    with failures_named(path):
         with path.open("rb") as file:
             start = file.read(8)
         kind = next((kind for sign, kind in SIGNATURES.items() if start.startswith(sign)), None)
         if kind == "workbook":
             from evenhand.io.formats.excel import SheetReader
 
-            return SheetReader(path, wanted, sheet)
-        if sheet is not None:
+            return SheetReader(path, wanted, reading.sheet)
+        if reading.sheet is not None:
             raise InputError(f"{path} is not a workbook, so it has no sheets. Leave out `sheet`.")
         if kind:
             folders = path.absolute().parent.parts[len(root.parts) :]
-            return ParquetReader(path, kind, partition_values(folders), wanted)
-        text = TextFile(path)
+            return ParquetReader(path, scan_columnar(path, kind), partition_values(folders), wanted)
+        if KINDS.get(suffix_of(path)) == "statistics":
+            return ParquetReader(
+                path, read_statistics_file(path, wanted, reading).lazy(), {}, wanted
+            )
+        text = TextFile(path, reading.codec())
         head = text.head()
         if not head or head.isspace():
             raise InputError(f"{path} is empty. Export the table again.")
-        if suffix_of(path) == ".json" or KINDS.get(suffix_of(path)) == "json" or head[:2] == b'{"':
+        is_json = suffix_of(path) == ".json" or KINDS.get(suffix_of(path)) == "json"
+        if is_json or re.match(rb'(\[\s*)?\{\s*"', head):
             return JsonReader(text, head, wanted)
         if head.lstrip()[:9].lower().startswith((b"<html", b"<!doctype", b"<?xml", b"<table")):
             raise InputError(f"{path} holds HTML or XML. Open it, and save it as xlsx or CSV.")
         return CsvReader(text, head, wanted)
+
+
+def _refuse_copies(tables: Sequence[FileReader]) -> None:
+    """A file and its copy are one batch. Partitions, and files of a row or two, can be alike."""
+    by_size = defaultdict(list)
+    for table in tables if len(tables) > 1 else ():
+        is_small = 0 < table.size < _LEAST_COPY or getattr(table, "height", None) == 0
+        if not (is_small or "=" in table.path.parent.name):
+            by_size[table.path.stat().st_size].append(table.path)
+    for paths in (each for each in by_size.values() if len(each) > 1):
+        digests: dict[bytes, Path] = {}
+        for path in paths:
+            if (first := digests.setdefault(sampled_digest(path), path)) != path and filecmp.cmp(
+                first, path, False
+            ):
+                raise InputError(
+                    f"{path} is a copy of {first}, so everyone in it would count twice. Give one "
+                    "of them."
+                )

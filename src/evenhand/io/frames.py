@@ -12,7 +12,10 @@ from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 from numpy.typing import NDArray
 
 from evenhand.errors import InputError
-from evenhand.io.headers import find_columns
+from evenhand.io.headers import find_all_columns, find_columns, repeated_column
+
+UUID = "arrow.uuid"
+EXACT_FLOATS = {"Float32": 2**24, "Float64": 2**53}  # from here on, a float has lost digits
 
 _CONVERSION_ERRORS = (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError)
 
@@ -27,8 +30,16 @@ def eager_columns(data: Any, columns: Sequence[str] | None) -> pl.DataFrame:
     else:
         table = nw.from_native(data, eager_only=True)
         header = table.columns
-    found = find_columns(list(map(str, header)) if columns is None else columns, header, "the data")
-    given = {name: table[header[at]] for name, at in found.items()}
+    wanted = list(map(str, header)) if columns is None else columns
+    if is_pandas_dataframe(data):
+        given = {
+            name: _agreeing(data, name, at)
+            for name, at in find_all_columns(wanted, header, "the data").items()
+        }
+    else:
+        given = {
+            name: table[header[at]] for name, at in find_columns(wanted, header, "the data").items()
+        }
     if isinstance(data, Mapping):
         _check_indexes(given)
     converted = [to_series(name, values) for name, values in given.items()]
@@ -36,6 +47,14 @@ def eager_columns(data: Any, columns: Sequence[str] | None) -> pl.DataFrame:
         lengths = ", ".join(f"{column.name!r} has {len(column):,}" for column in converted)
         raise InputError(f"The columns differ in length: {lengths}. Give one value a row in each.")
     return pl.DataFrame(converted)
+
+
+def _agreeing(frame: Any, name: str, positions: Sequence[int]) -> Any:
+    """A column of a pandas frame, which can be there twice if it is the same both times."""
+    first, *twins = (frame.iloc[:, at] for at in positions)
+    if not all(map(first.equals, twins)):
+        raise repeated_column(name, positions, "the data", "")
+    return first
 
 
 def _check_indexes(columns: Mapping[str, Any]) -> None:
@@ -58,20 +77,57 @@ def to_series(name: str, values: Any) -> pl.Series:
     if isinstance(values, list | tuple | range):
         return _from_objects(name, list(values))
     library = type(values).__module__.partition(".")[0]
+    if getattr(values, "nlevels", 1) > 1:
+        raise InputError(f"The column {name!r} is a MultiIndex. Give one level, or .to_frame().")
     if library == "pandas" and getattr(values, "ndim", 0) == 1:
         return _from_pandas(name, values)
     if library == "pyarrow":
-        return pl.Series(values).alias(name)
+        return with_uuids_as_text(pl.Series(values).alias(name), values.type)
+    if library == "torch":  # NumPy has no bfloat16, and takes no tensor that has a gradient
+        values = values.detach().cpu()
+        values = (
+            values.float() if values.is_floating_point() and values.element_size() < 4 else values
+        )
     array = np.asarray(values)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
         kind = f"has the shape {array.shape}" if array.ndim else f"is one {type(values).__name__}"
-        raise InputError(f"The column {name!r} {kind}. Give a list or array of one value a row.")
+        hint = (
+            " For a classifier's scores, that is predict_proba(X)[:, 1]." if array.ndim == 2 else ""
+        )
+        raise InputError(
+            f"The column {name!r} {kind}. Give a list or array of one value a row.{hint}"
+        )
     column = _from_numpy(name, array)
     if np.ma.is_masked(values):
         return column.set(pl.Series(np.ma.getmaskarray(values).ravel()), None)
     return column
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """Cast a column of codes to text, with NaN as missing, and whole numbers written out."""
+    if not column.dtype.is_float():
+        return column.cast(pl.String)
+    column = column.fill_nan(None)
+    is_exact = (column.floor() == column) & (column.abs() < EXACT_FLOATS.get(str(column.dtype), 0))
+    return (
+        column.cast(pl.Int64, strict=False)
+        .cast(pl.String)
+        .zip_with(is_exact.fill_null(False), column.cast(pl.String))
+    )
+
+
+def with_uuids_as_text(column: pl.Series, arrow_type: Any) -> pl.Series:
+    if getattr(arrow_type, "extension_name", None) != UUID:
+        return column
+    return column.to_frame().select(uuid_text(pl.nth(0), column.dtype)).to_series()
+
+
+def uuid_text(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """UUIDs as every engine prints them, so that a person has one draw wherever they are."""
+    stored = cells if dtype == pl.Binary else cells.ext.storage()
+    return stored.bin.encode("hex").str.replace("(.{8})(.{4})(.{4})(.{4})", "${1}-${2}-${3}-${4}-")
 
 
 def _from_pandas(name: str, values: Any) -> pl.Series:
@@ -84,13 +140,14 @@ def _from_pandas(name: str, values: Any) -> pl.Series:
         missing = codes < 0
         return levels.gather(codes.set(missing, None) if missing.any() else codes)
     if isinstance(array, pd.arrays.ArrowExtensionArray):
-        return pl.Series(array.__arrow_array__()).alias(name)
+        return to_series(name, array.__arrow_array__())
     if isinstance(array, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
         filled = array.to_numpy(array.dtype.numpy_dtype, na_value=0)
         return _from_numpy(name, filled).set(pl.Series(array.isna()), None)
     if isinstance(array.dtype, pd.DatetimeTZDtype):
-        # The clock time where it happened, which is what its day or month means.
-        return _from_numpy(name, array.tz_localize(None).to_numpy())
+        import pyarrow as pa
+
+        return pl.Series(pa.array(array)).alias(name)
     return _from_numpy(name, np.asarray(array))
 
 

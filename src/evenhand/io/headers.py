@@ -14,25 +14,38 @@ def folded(name: object) -> str:
 
 def find_columns(wanted: Sequence[str], header: Sequence[object], where: str) -> dict[str, int]:
     """Map each wanted name to its position: the exact spelling, else one that folds alike."""
+    positions = find_all_columns(wanted, header, where)
+    for name, found in positions.items():
+        if len(found) > 1:
+            raise repeated_column(name, found, where, "")
+    return {name: found[0] for name, found in positions.items()}
+
+
+def find_all_columns(
+    wanted: Sequence[str], header: Sequence[object], where: str
+) -> dict[str, list[int]]:
+    """The same, with every position of a name that is repeated."""
     names = [str(name) for name in header]
     exact, alike = defaultdict(list), defaultdict(list)
     for at, name in enumerate(names):
         exact[name].append(at)
     for at, name in enumerate(() if all(name in exact for name in wanted) else names):
         alike[folded(name)].append(at)
-    positions = {}
-    for name in wanted:
-        found = exact.get(name) or alike[folded(name)]
+    positions = {name: exact.get(name) or alike[folded(name)] for name in wanted}
+    for name, found in positions.items():
         if not found:
             there = [other.strip() for other in names if other.strip()]
             raise InputError(
                 f"There is no column {name!r} in {where}.{suggestion(str(name), there)} "
                 f"The columns are: {listing(there, 30) or 'none'}."
             )
-        if len(found) > 1:
-            raise InputError(
-                f"There are {len(found)} columns named {name!r} in {where} (columns "
-                f"{listing(at + 1 for at in found)}). Rename or remove all but one."
-            )
-        positions[name] = found[0]
     return positions
+
+
+def repeated_column(name: str, positions: Sequence[int], where: str, place: str) -> InputError:
+    """`place` is where the copies first differ, if they were compared."""
+    return InputError(
+        f"There are {len(positions)} columns named {name!r} in {where} (columns "
+        f"{listing(at + 1 for at in positions)}){f', which differ at {place}' if place else ''}. "
+        "Rename or remove all but one."
+    )

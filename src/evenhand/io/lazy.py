@@ -9,7 +9,7 @@ import polars as pl
 
 from evenhand.errors import InputError
 from evenhand.io.headers import find_columns
-from evenhand.io.numbers import number_expression, parse_numbers
+from evenhand.io.numbers import decimal_marks, number_expression, parse_numbers
 
 
 def lazy_columns(
@@ -39,20 +39,36 @@ def lazy_columns(
 
 
 def with_numbers(rows: pl.LazyFrame, numbers: Collection[str]) -> pl.LazyFrame:
-    """Read `numbers` as Float64. Text is parsed batch by batch, as the query runs."""
+    """Read `numbers` as Float64."""
     schema = rows.collect_schema()
     refuse_nested(schema)
     return rows.with_columns(
-        pl.nth(at).cast(pl.Float64)
-        if dtype.is_numeric()
-        else pl.nth(at).map_batches(partial(_named_numbers, name), pl.Float64, is_elementwise=True)
-        for at, (name, dtype) in enumerate(schema.items())
-        if name in numbers
+        as_numbers(rows, at) for at, name in enumerate(schema) if name in numbers
     )
 
 
-def _named_numbers(name: str, cells: pl.Series) -> pl.Series:
-    return parse_numbers(cells.alias(name))
+def as_numbers(rows: pl.LazyFrame, at: int) -> pl.Expr:
+    """One column as Float64. Text is parsed batch by batch, by the whole column's decimal mark."""
+    name, dtype = list(rows.collect_schema().items())[at]
+    refuse_nested({name: dtype})
+    if dtype.is_numeric():
+        return pl.nth(at).cast(pl.Float64)
+    parse = partial(_named_numbers, name, _marks_in(rows, at))
+    return pl.nth(at).map_batches(parse, pl.Float64, is_elementwise=True)
+
+
+def _marks_in(rows: pl.LazyFrame, at: int) -> frozenset[str]:
+    """The decimal marks of a column of text. Only one that has a comma needs a closer look."""
+    text = pl.nth(at).cast(pl.String).alias("text")
+    commas = rows.select(text).filter(pl.col("text").str.contains(",", literal=True))
+    if commas.head(1).collect(engine="streaming").is_empty():
+        return frozenset()
+    batches = rows.select(text).collect_batches()
+    return frozenset().union(*(decimal_marks(batch["text"]) for batch in batches))
+
+
+def _named_numbers(name: str, marks: frozenset[str], cells: pl.Series) -> pl.Series:
+    return parse_numbers(cells.alias(name), marks, settled=True)
 
 
 def refuse_nested(schema: Mapping[str, Any]) -> None:

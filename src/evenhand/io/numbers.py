@@ -10,12 +10,9 @@ import narwhals as nw
 import polars as pl
 
 from evenhand.errors import InputError
+from evenhand.io.missing import MISSING_NUMBERS
 
 NOT_A_NUMBER = float("inf")
-MISSING_NUMBERS = [
-    *("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", "none"),
-    *("missing", "unknown", "?", ".", "-", "--", "–", "—"),
-]
 
 _FULL_WIDTH = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,%+-"}
 _PLAIN_FORMS = {"−": "-", "’": "'", "\xa0": " ", "\u2009": " ", "\u202f": " ", **_FULL_WIDTH}
@@ -32,11 +29,14 @@ def parse_numbers(
     cells: pl.Series,
     nearby_marks: Set[str] = frozenset(),
     place: Callable[[int], str] = lambda row: "",
+    *,
+    settled: bool = False,
 ) -> pl.Series:
     """Read a column as Float64: null where a cell is missing, +inf where it is not a number.
 
     `nearby_marks` holds the decimal marks that the rest of the file may be using, and `place`
-    words a row's position for the message that refuses an ambiguous cell.
+    words a row's position for the message that refuses an ambiguous cell. With `settled`, those are
+    the marks of the whole column, of which these cells are a part.
     """
     if cells.dtype == pl.Float64:
         return cells
@@ -47,8 +47,9 @@ def parse_numbers(
     if plain is not None:
         return plain
     spellings = _spellings(text)
-    _refuse_ambiguous(text, spellings, nearby_marks, place)
-    return _values(text, spellings, nearby_marks)
+    marks = (nearby_marks or _marks(spellings)) if settled else (_marks(spellings) or nearby_marks)
+    _refuse_ambiguous(text, spellings, marks, place)
+    return _values(text, spellings, marks)
 
 
 def numbers_if_all(cells: pl.Series) -> pl.Series:
@@ -126,9 +127,8 @@ def _marks(spellings: pl.DataFrame) -> frozenset[str]:
 
 
 def _refuse_ambiguous(
-    text: pl.Series, spellings: pl.DataFrame, nearby_marks: Set[str], place: Callable[[int], str]
+    text: pl.Series, spellings: pl.DataFrame, marks: Set[str], place: Callable[[int], str]
 ) -> None:
-    marks = _marks(spellings) or nearby_marks
     if len(marks) == 1:
         return
     # With no sign of a decimal comma anywhere, a point is a decimal point.
@@ -146,9 +146,9 @@ def _refuse_ambiguous(
     )
 
 
-def _values(text: pl.Series, spellings: pl.DataFrame, nearby_marks: Set[str]) -> pl.Series:
+def _values(text: pl.Series, spellings: pl.DataFrame, marks: Set[str]) -> pl.Series:
     with_comma = pl.col("comma")
-    if (_marks(spellings) or nearby_marks) != {","}:
+    if marks != {","}:
         with_comma &= ~pl.col("point")
     digits = (
         pl.when(with_comma)

@@ -1,6 +1,6 @@
 """The one place where tables come in: files, frames in memory, and queries in other engines."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,11 +13,12 @@ from evenhand.errors import EvenhandError, InputError
 from evenhand.io.files import Files
 from evenhand.io.formats.parquet import ParquetReader
 from evenhand.io.formats.reader import Wanted
-from evenhand.io.frames import eager_columns
+from evenhand.io.frames import as_text, eager_columns
 from evenhand.io.headers import find_columns
 from evenhand.io.lazy import lazy_columns, refuse_nested, with_numbers
 from evenhand.io.numbers import parse_numbers
 from evenhand.io.paths import is_path
+from evenhand.io.reading import AS_FOUND, Reading
 
 ENGINE_PACKAGES = ("polars", "duckdb", "_duckdb", "pyspark")
 UDF_CONTEXT = "\n\nThis error occurred in"  # Polars adds this to an error raised in Python
@@ -84,12 +85,12 @@ class FileSource(Source):
             columns = [piece.columns for piece in files.pieces()]
             for table in self._columnar:
                 refuse_nested(table.requested().collect_schema())
+            if any(each.schema != columns[0].schema for each in columns):
+                columns = [_with_text(each, files.wanted.numbers) for each in columns]
             super().__init__(pl.concat(columns, how="vertical_relaxed"))
-        elif len(self._columnar) == len(files.tables):
-            scans = [
-                with_numbers(table.requested(), files.wanted.numbers) for table in self._columnar
-            ]
-            scan = pl.concat(scans, how="vertical_relaxed")
+        elif len(self._columnar) == len(files.tables) and _are_alike(self._columnar):
+            stored = pl.concat(each.requested() for each in self._columnar)
+            scan = with_numbers(stored, files.wanted.numbers)
             counted = scan.map_batches(self._count, streamable=True, predicate_pushdown=False)
             super().__init__(nw.from_native(counted))
         else:
@@ -100,7 +101,11 @@ class FileSource(Source):
             }
             schema = pl.Schema(types)
             batches = lazy_from(
-                lambda: (piece.columns.cast(schema) for piece in files.pieces()), schema
+                lambda: (
+                    _with_text(piece.columns, wanted.numbers).cast(schema)
+                    for piece in files.pieces()
+                ),
+                schema,
             )
             super().__init__(nw.from_native(batches))
 
@@ -149,7 +154,7 @@ def open_source(
     numbers: Sequence[str] = (),
     counts: Sequence[str] = (),
     labels: Sequence[str] = (),
-    sheet: str | None = None,
+    reading: Reading = AS_FOUND,
 ) -> Source:
     """Open `columns` of a table, with those in `numbers` as Float64.
 
@@ -160,8 +165,8 @@ def open_source(
     """
     columns = list(dict.fromkeys([*columns, *numbers]))
     if is_path(data):
-        return FileSource(Files(data, Wanted(columns, numbers, counts, labels), sheet))
-    data = _unwrapped(data, sheet)
+        return FileSource(Files(data, Wanted(columns, numbers, counts, labels), reading))
+    data = _unwrapped(data, reading)
     if isinstance(data, nw.LazyFrame):
         return Source(lazy_columns(data, columns, numbers))
     rows = eager_columns(data, columns)
@@ -181,13 +186,17 @@ class WholeTable(NamedTuple):
 
 
 def open_table(
-    data: Any, *, required: Sequence[str] = (), labels: Sequence[str] = (), sheet: str | None = None
+    data: Any,
+    *,
+    required: Sequence[str] = (),
+    labels: Sequence[str] = (),
+    reading: Reading = AS_FOUND,
 ) -> WholeTable:
     """Read every column of a table. Those in `required` take the spelling given there."""
     if is_path(data):
-        files = Files(data, Wanted(list(dict.fromkeys(required)), labels=labels), sheet)
+        files = Files(data, Wanted(list(dict.fromkeys(required)), labels=labels), reading)
         table = WholeTable(files.whole_table(), files.paths, files.notes)
-    elif isinstance(data := _unwrapped(data, sheet), nw.LazyFrame):
+    elif isinstance(data := _unwrapped(data, reading), nw.LazyFrame):
         table = WholeTable(Source(data).collect(data))
     else:
         table = WholeTable(eager_columns(data, None))
@@ -199,10 +208,10 @@ def open_table(
 
 
 def read_table(
-    data: Any, *, required: Sequence[str] = (), sheet: str | None = None
+    data: Any, *, required: Sequence[str] = (), reading: Reading = AS_FOUND
 ) -> pl.DataFrame:
     """The rows of `open_table`."""
-    return open_table(data, required=required, sheet=sheet).rows
+    return open_table(data, required=required, reading=reading).rows
 
 
 def lazy_from(batches: Callable[[], Iterator[pl.DataFrame]], schema: pl.Schema) -> pl.LazyFrame:
@@ -223,10 +232,9 @@ def lazy_from(batches: Callable[[], Iterator[pl.DataFrame]], schema: pl.Schema) 
     return pl.io.plugins.register_io_source(source, schema=schema)
 
 
-def _unwrapped(data: Any, sheet: str | None) -> Any:
+def _unwrapped(data: Any, reading: Reading) -> Any:
     """Return a lazy frame wrapped by Narwhals, and anything else as its own library has it."""
-    if sheet is not None:
-        raise InputError("`sheet` chooses a sheet of a workbook, and the data is not a file.")
+    reading.check_unused()
     if isinstance(data, nw.DataFrame):
         return data.to_native()
     if isinstance(data, nw.LazyFrame | Mapping | pl.DataFrame) or is_pandas_dataframe(data):
@@ -251,3 +259,14 @@ def _first(rows: pl.DataFrame, predicate: nw.Expr) -> int | None:
 
 def _is_from_engine(error: BaseException) -> bool:
     return type(error).__module__.partition(".")[0] in ENGINE_PACKAGES
+
+
+def _are_alike(tables: Sequence[ParquetReader]) -> bool:
+    first, *others = (table.requested().collect_schema() for table in tables)
+    return all(each == first for each in others)
+
+
+def _with_text(columns: pl.DataFrame, numbers: Collection[str]) -> pl.DataFrame:
+    """Codes and ids as text, which is the one type that holds those of every file unchanged."""
+    refuse_nested(columns.schema)
+    return pl.DataFrame([each if each.name in numbers else as_text(each) for each in columns])

@@ -8,10 +8,12 @@ import narwhals as nw
 import polars as pl
 
 from evenhand.errors import InputError
+from evenhand.io.missing import MISSING_NUMBERS
 from evenhand.io.sources import Source
 from evenhand.messages import message, quantity
 
 CORRECT_THEM = "Correct them, or remove those rows."
+PADDING = " \t\n\r\u00a0"
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,14 @@ class RowCheck:
 def without_nan(column: str) -> nw.Expr:
     """NaN compares as the largest number in Polars, DuckDB and Spark, so it is made null first."""
     return nw.col(column).fill_nan(None)
+
+
+def is_blank(column: str, dtype: nw.dtypes.DType) -> nw.Expr:
+    """Whether an id is missing, in a column of any type."""
+    if dtype.is_numeric():
+        return (without_nan(column) if dtype.is_float() else nw.col(column)).is_null()
+    text = nw.col(column).cast(nw.String).str.strip_chars(PADDING).str.to_lowercase()
+    return text.is_null() | text.is_in(MISSING_NUMBERS)
 
 
 def number_is_present(column: str, remedy: str = CORRECT_THEM) -> RowCheck:

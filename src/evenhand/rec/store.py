@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import polars as pl
 import safetensors.torch
 import torch
@@ -19,8 +20,19 @@ from evenhand.rec.nn.network import Network, choose_device
 from evenhand.rec.output import CHECKPOINT, DESCRIPTION, WEIGHTS, WITHHELD
 from evenhand.rec.results import TrainingReport
 from evenhand.rec.settings import Shape
+from evenhand.schema import checked
 
 FORMAT, VERSION = "evenhand.recommender", 1
+
+
+class _Description(msgspec.Struct):
+    attribute: str | None
+    seed: int
+    test_from: float | None
+    shape: Shape
+    withheld: list[str]
+    vocabulary: Vocabulary
+    vocabulary_sha256: str | None = None
 
 
 def check_folder(folder: PathLike) -> None:
@@ -66,6 +78,7 @@ def save(model: Recommender, folder: PathLike) -> None:
         "report": model.report.to_dict(),
         "withheld": model.withheld,
         "vocabulary": asdict(model.vocabulary),
+        "vocabulary_sha256": _digest(model.vocabulary),
     }
     make_folder(folder)
     # All three are written in full before any takes its place.
@@ -99,7 +112,7 @@ def load(folder: PathLike, device: str = "cpu") -> Recommender:
     document = read_document(folder / DESCRIPTION, {FORMAT: VERSION})
     try:
         model = _restored(document, (folder / WEIGHTS).read_bytes())
-    except (OSError, LookupError, TypeError, ValueError, RuntimeError) as error:
+    except (OSError, LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
         reason = f"{type(error).__name__}: {str(error).splitlines()[0]}"
         raise InputError(
             f"The model in {folder} is damaged ({reason}). Restore it, or train it again."
@@ -111,7 +124,10 @@ def load(folder: PathLike, device: str = "cpu") -> Recommender:
 def _restored(document: dict[str, Any], weights: bytes) -> Recommender:
     if hashlib.sha256(weights).hexdigest() != document["weights_sha256"]:
         raise ValueError(f"{WEIGHTS} is not the file that {DESCRIPTION} was saved with")
-    shape, vocabulary = Shape(**document["shape"]), Vocabulary(**document["vocabulary"])
+    saved: _Description = checked(document, _Description, "the model")
+    shape, vocabulary = saved.shape, Vocabulary(**document["vocabulary"])
+    if saved.vocabulary_sha256 not in (None, _digest(vocabulary)):  # 0.1.0 saved none
+        raise ValueError("the vocabulary is not the one that the weights were trained with")
     sizes = len(vocabulary.words), len(vocabulary.categories), len(vocabulary.ids)
     if sizes != (shape.words, shape.categories, shape.ids):
         raise ValueError("the vocabulary does not fit the network")
@@ -127,3 +143,7 @@ def _restored(document: dict[str, Any], weights: bytes) -> Recommender:
         seed=document["seed"],
         report=TrainingReport.from_dict(document["report"]),
     )
+
+
+def _digest(vocabulary: Vocabulary) -> str:
+    return hashlib.sha256(json_text(asdict(vocabulary)).encode()).hexdigest()

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from evenhand.balance import Balance
 from evenhand.counting.attributes import Attribute, attribute_of
 from evenhand.counting.cells import Cells
 from evenhand.counting.confusion import Confusion
-from evenhand.counting.decoding import read_cells
+from evenhand.counting.decoding import read_cells, rows_used
 from evenhand.counting.labels import NO, YES
 from evenhand.counting.levels import Levels
 from evenhand.counting.notes import left_out_notes, reading_notes
-from evenhand.counting.tally import tally
+from evenhand.counting.tally import counts_of
 from evenhand.criteria import Rate
 from evenhand.errors import InputError
 from evenhand.options import least_people
@@ -34,11 +35,12 @@ class ScoreCounts:
     confusion: Confusion
     rows_read: float
     origin: Origin
+    balance: Balance | None
 
     @classmethod
     def of(cls, data: Any, options: Mapping[str, Any], min_group: float | None) -> "ScoreCounts":
 
-        counted = tally(data, **options)
+        counted = counts_of(data, options)
         if counted.roles.prediction or counted.roles.multiclass or len(counted.roles.threshold) > 1:
             raise InputError("Give one score, with at most one `threshold`, or one decision.")
         cells = read_cells(counted)
@@ -60,7 +62,13 @@ class ScoreCounts:
             )
         confusion = Confusion.of(cells, attribute)
         return cls(
-            cells, attribute, levels, confusion, counted.people + counted.dropped, counted.origin
+            cells,
+            attribute,
+            levels,
+            confusion,
+            counted.people + counted.dropped,
+            counted.origin,
+            rows_used(counted, cells),
         )
 
     def without_groups_under(self, min_group: float) -> "ScoreCounts":

@@ -15,6 +15,7 @@ from evenhand.counting.decoding import read_cells
 from evenhand.counting.tally import count_rows, is_counted
 from evenhand.criteria import criteria_measurable
 from evenhand.errors import InputError
+from evenhand.io.reading import Reading
 from evenhand.messages import listing, message
 from evenhand.options import confidence_level
 from evenhand.privacy import FEWEST_SHOWN
@@ -96,7 +97,11 @@ def sweep_cutoffs(
     cells, attribute = counts.cells, counts.attribute
     if roles.cluster and not is_counted(data):
         # How clusters fall on the two sides of a cut-off is known only if it is counted.
-        again = count_rows(data, replace(roles, threshold=thresholds), origin.options.get("sheet"))
+        again = count_rows(
+            data,
+            replace(roles, threshold=thresholds),
+            Reading(*map(origin.options.get, Reading._fields)),
+        )
         cells = read_cells(again)
         attribute = replace(attribute_of(cells, roles.groups), compared=attribute.compared)
     swept = Confusion.at_thresholds(cells, attribute, thresholds)
@@ -114,6 +119,7 @@ def sweep_cutoffs(
         costs=error_costs,
         rows=float(counts.attribute.people.sum()),
         options=roles.to_dict(),
+        balance=counts.balance,
         notes=tuple(notes),
         origin=origin,
     )

@@ -7,7 +7,7 @@ from typing import Any, Literal, overload
 import numpy as np
 import polars as pl
 
-from evenhand.counting.arrays import name_arrays
+from evenhand.counting.arrays import prepare_input
 from evenhand.counting.roles import Bins, Merges, split_options
 from evenhand.errors import InputError
 from evenhand.options import checks_option_names, number, several
@@ -89,6 +89,7 @@ def frontier(
     drop_missing: bool | None = None,
     drop_unlabelled: bool | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     criterion: str | Sequence[str] | None = None,
     tolerance: float | Sequence[float] | None = None,
     confidence: float | None = 0.95,
@@ -120,6 +121,7 @@ def frontier(
     drop_missing: bool | None = None,
     drop_unlabelled: bool | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     confidence: float | None = 0.95,
     costs: Sequence[float] | None = None,
     min_group: float | None = None,
@@ -148,6 +150,7 @@ def frontier(
     drop_missing: bool | None = None,
     drop_unlabelled: bool | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     criterion: str | Sequence[str] | None = None,
     tolerance: float | Sequence[float] | None = None,
     confidence: float | None = 0.95,
@@ -176,7 +179,7 @@ def frontier(
         [0.84, 0.85]
     """
     options, asked = split_options(frontier, locals())
-    data, options = name_arrays(data, options)
+    data, options = prepare_input(data, options)
     if one_cutoff and not (criterion is None and tolerance is None and budget is None):
         raise InputError(
             "`one_cutoff` shows every criterion at every threshold. Leave out `criterion`, "
@@ -219,6 +222,7 @@ def frontier(
         rows=float(counts.attribute.people.sum()),
         before=free.overall(objective.before) | {"gap": gap_before},
         options=roles.to_dict(),
+        balance=counts.balance,
         notes=tuple(counts.notes("the repair")),
         origin=origin,
     )

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import polars as pl
+from msgspec import Meta
 
 from evenhand.applying.applier import Applier
 from evenhand.applying.decider import Decider
 from evenhand.io.paths import PathLike
+from evenhand.io.reading import Reading
 from evenhand.privacy import HEAD_COUNT, blanked, withheld_rows
 from evenhand.repairing.rule_result import RuleResult
 from evenhand.results import columns
@@ -25,7 +27,8 @@ class Policy(RuleResult):
     when there is no current rule), `fitted` is this policy on those rows, and `after` is what to
     expect of it on new people.
 
-    It assumes that new scores come from the model that it was fitted to.
+    It assumes that new scores come from the model that it was fitted to, and refuses a batch that
+    is on another scale.
 
     Attributes:
         criteria: each criterion that was asked for, with its tolerance if it has one.
@@ -50,7 +53,7 @@ class Policy(RuleResult):
     kind = "policy"
     FORMAT = "evenhand.policy"
 
-    seed: int
+    seed: Annotated[int, Meta(ge=0)]
     criteria: Mapping[str, float | None]
     mode: str
     bound: float
@@ -113,14 +116,17 @@ class Policy(RuleResult):
         out: PathLike | None = None,
         prefix: str = "",
         sheet: str | None = None,
+        encoding: str | None = None,
     ) -> Any:
         """Add the columns `probability` and `decision`, with `prefix` before their names.
 
         The result is the same kind of container, and `rows` is left as it was. A lazy frame is
         checked in one scan and stays lazy. With `out`, the result goes to that file instead, and
-        the number of rows is returned.
+        the number of rows is returned, with their `balance` and any `notes` as attributes.
         """
-        return Decider.of(self.rule, self.seed, id).apply(rows, out, prefix, sheet)
+        return Decider.of(self.rule, self.seed, id).apply(
+            rows, out, prefix, Reading(sheet, encoding)
+        )
 
     def to_sql(
         self, table: str, id: str | None = None, dialect: str = "duckdb", *, prefix: str = ""
@@ -130,9 +136,3 @@ class Policy(RuleResult):
         It stops with an error on a row that the policy cannot decide.
         """
         return Decider.of(self.rule, self.seed, id).to_sql(table, dialect, prefix)
-
-    @classmethod
-    def from_dict(cls, document: Mapping[str, Any]) -> Self:
-        if type(document["seed"]) is not int:
-            raise ValueError("its seed is not a whole number")
-        return super().from_dict(document)

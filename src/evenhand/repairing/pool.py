@@ -25,7 +25,8 @@ class Rules:
     """Some candidates, tallied on the rows that they are judged on. The last axis runs over them.
 
     `group` and every rate broadcast to the shape (groups per owner, candidates). `planned` gives
-    the least and the most that a rate is taken to be, when no promise is made.
+    the least and the most that a rate is taken to be, when no promise is made. `efficiency` is the
+    share of a group's effective size that the rate has, which survey weights can take under 1.
     """
 
     owner: Ints
@@ -35,6 +36,7 @@ class Rules:
     cost: Floats
     rate: Callable[[Rate], Floats]
     planned: Callable[[Rate], tuple[Floats, Floats]]
+    efficiency: Callable[[Rate], Floats | float]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.criteria import Rate
+from evenhand.errors import RefusalError
+from evenhand.messages import message
 from evenhand.repairing.pool import Mixture, Pool, Rules
 from evenhand.repairing.request import FLOORED, Request
 from evenhand.stats.arrays import Floats, Ints, run_starts, totals
@@ -17,6 +19,7 @@ from evenhand.stats.intervals import Limits, critical, gap_limits, pair_factors
 from evenhand.stats.mixing import Candidates, MixingProgramme, Solution
 
 _WORTH_ADDING = -1e-9
+_FEASIBLE = 1e-9
 
 
 class Programme:
@@ -50,23 +53,50 @@ class Programme:
     def solve(self, gaps: Floats | None = None, surcharge: Floats | None = None) -> Mixture:
         """The cheapest mixture within the tolerances or these other gaps, given any extra costs."""
         self._solver.set_tolerances((self.tolerances if gaps is None else gaps).tolist())
-        candidates, bounds = self.candidates, self.pool.bounds
+        candidates = self.candidates
         if surcharge is not None:
             candidates = replace(candidates, cost=candidates.cost + surcharge)
         if surcharge is not None or self._is_surcharged:
             self._solver.set_costs(candidates.cost[self._offered])
         self._is_surcharged = surcharge is not None
-        while True:
-            solution = self._solver.solve()
+        solution = self._generate(candidates)
+        if solution is None:
+            self._meet_floors(candidates)
+            solution = self._generate(candidates)
+        if solution is None:
+            raise _solver_failed()
+        used = np.flatnonzero(solution.weights)
+        return self.mixture(self._offered[used], solution.weights[used], solution)
+
+    def _meet_floors(self, candidates: Candidates) -> None:
+        """Offer candidates until some mixture meets the floors, or it is sure that none does."""
+        free = replace(candidates, cost=0 * candidates.cost)
+        self._solver.allow_shortfall(np.inf)
+        self._solver.set_costs(free.cost[self._offered])
+        nearest = self._generate(free)
+        self._solver.set_costs(candidates.cost[self._offered])
+        self._solver.allow_shortfall(0)
+        if nearest is None:
+            raise _solver_failed()
+        if nearest.cost > _FEASIBLE:
+            text = (
+                "No rule meets the floor, the budget and the tolerance together: the nearest is "
+                f"{nearest.cost:.3g} under the floor. Lower the `floor`, or change the `budget`."
+            )
+            raise RefusalError(message("floor_out_of_reach", text, shortfall=nearest.cost))
+
+    def _generate(self, candidates: Candidates) -> Solution | None:
+        bounds = self.pool.bounds
+        while solution := self._solver.solve():
             reduced = solution.reduced_costs(candidates)
             reduced[self._offered] = 0
             least = np.minimum.reduceat(reduced, bounds[:-1])
             if least.min() > _WORTH_ADDING:
-                used = np.flatnonzero(solution.weights)
-                return self.mixture(self._offered[used], solution.weights[used], solution)
+                return solution
             least[least > _WORTH_ADDING] = np.nan
             best = np.flatnonzero(reduced == least.repeat(np.diff(bounds)))
             self._offer(candidates, best[run_starts(np.searchsorted(bounds, best, "right"))])
+        return None
 
     def mixture(self, chosen: Ints, weights: Floats, duals: Solution) -> Mixture:
         order, cost = np.argsort(chosen), float(self.candidates.cost[chosen] @ weights)
@@ -103,7 +133,7 @@ class Programme:
         self._solver.add(candidates[chosen])
 
     def _limits(self, rules: Rules, rate: Rate, z: float) -> Limits:
-        sizes = self.pool.sizes(rate)[rules.group] * self._growth
+        sizes = self.pool.sizes(rate)[rules.group] * rules.efficiency(rate) * self._growth
         return rule_limits(rules.rate(rate), sizes, z, rules.constant)
 
     def _priced(self, rules: Rules) -> Candidates:
@@ -130,3 +160,11 @@ class Programme:
         z = critical(self.request.level, len(self.pool.names) * len(self.request.floors) / 2)
         limits = self._limits(rules, rate, z)
         return 1 - limits.top - limits.up if is_complement else limits.bottom - limits.down
+
+
+def _solver_failed() -> RefusalError:
+    text = (
+        "The solver stopped without an answer, which does not mean that there is no rule. Change "
+        "the `tolerance` or the `budget` a little, and try again."
+    )
+    return RefusalError(message("solver_failed", text))

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.applying.curves import Steps
+from evenhand.applying.curves import Steps, steps_for_ties
 from evenhand.applying.group_rule import GroupRule
+from evenhand.applying.scale import Scale
 from evenhand.auditing.analyses.ranking import moved, roc_points
-from evenhand.counting.arrays import name_arrays
+from evenhand.counting.arrays import prepare_input
 from evenhand.counting.labels import NO_KEYS, YES_KEYS, positive_keys
 from evenhand.counting.roles import Bins, Merges, split_options
 from evenhand.groups.values import value_key
@@ -51,6 +52,7 @@ def repair(
     drop_missing: bool | None = None,
     drop_unlabelled: bool | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     criterion: Criteria | None = None,
     tolerance: Tolerances = None,
     confidence: float | None = 0.95,
@@ -99,7 +101,7 @@ def repair(
         True
     """
     options, asked = split_options(repair, locals())
-    data, options = name_arrays(data, options)
+    data, options = prepare_input(data, options)
     parse_criteria(criterion, tolerance)  # a slip here should not wait for a long scan
     seed = whole_number("seed", seed, 0)
     counts = ScoreCounts.of(data, options, min_group)
@@ -136,6 +138,7 @@ def repair(
         already_met=effects.already_met(),
         rows=float(counts.attribute.people.sum()),
         options=roles.to_dict(),
+        balance=counts.balance,
         notes=(*_notes(effects), *counts.notes("the repair")),
         origin=counts.origin.through("repair", roles.to_dict() | asked),
     )
@@ -156,10 +159,10 @@ def _rule(objective: Objective, blend: Blend) -> GroupRule:
             elif level < len(levels.low) and chance > values[-1]:
                 edges.append(current[level] if level in current else levels.edge(level))
                 values.append(chance)
-        return Steps(tuple(edges), tuple(values))
+        return steps_for_ties(edges, values)
 
     kept = (
-        Steps((current[objective.cutoff],), (0.0, 1.0))
+        steps_for_ties([current[objective.cutoff]], [0.0, 1.0])
         if current
         else steps([objective.cutoff], [1.0])
     )
@@ -169,7 +172,13 @@ def _rule(objective: Objective, blend: Blend) -> GroupRule:
         chosen, weights = blend.thresholds.level[own].tolist(), blend.weights[own].tolist()
         curves[counts.attribute.groups[group]] = steps(chosen, weights)
     if roles.score:
-        return GroupRule(roles.grouping, roles.score, curves, roles.reverse)
+        return GroupRule(
+            roles.grouping,
+            roles.score,
+            curves,
+            roles.reverse,
+            scale=Scale.of(levels, roles.direction),
+        )
     yes = positive_keys(roles.selected)
     no = set(map(value_key, counts.cells.names["decision_no"]))
     no |= {YES_KEYS: NO_KEYS, NO_KEYS: YES_KEYS}.get(yes, set())

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import polars as pl
 
+from evenhand.balance import balance_in_words, is_whole
 from evenhand.errors import InputError
 from evenhand.io.destinations import check_destination
 from evenhand.io.paths import PathLike
 from evenhand.io.writing.tables import write_folder, write_sheets, write_table
 from evenhand.reporting.view import as_shown, check_is_result, notes_of, view_of
-from evenhand.results import Result
+from evenhand.results import Result, blaming_the_file
 
 
 def write_tables(result: Result, path: PathLike, *, show_small: bool = False) -> None:
@@ -30,9 +31,12 @@ def write_tables(result: Result, path: PathLike, *, show_small: bool = False) ->
     """
     check_is_result(result)
     check_tables_destination(path := Path(path), result.sources())
-    result = as_shown(result, show_small)
-    tables = dict(view_of(result).tables(result))
-    if notes := notes_of(result):
+    with blaming_the_file(result):
+        result = as_shown(result, show_small)
+        tables, notes = dict(view_of(result).tables(result)), notes_of(result)
+    if result.balance and is_whole(result.balance):
+        notes.insert(0, balance_in_words(result.balance))
+    if notes:
         tables["notes"] = pl.DataFrame({"note": list(map(str, notes))})
     if path.suffix.lower() == ".xlsx":
         write_sheets(tables, path)
@@ -48,6 +52,12 @@ def write_tables(result: Result, path: PathLike, *, show_small: bool = False) ->
 def check_tables_destination(path: Path, inputs: Iterable[Path]) -> None:
     if path.suffix.lower() in (".xlsx", ".csv"):
         check_destination(path, inputs)
+        if path.is_file() and path.suffix.lower() == ".csv":
+            with path.open("rb") as file:
+                if file.read(len(b"table,")) not in (b"table,", b""):
+                    raise InputError(
+                        f"{path} holds other data, and is not written over. Choose another name."
+                    )
     elif not (path.is_dir() or (not path.suffix and not path.exists() and path.parent.is_dir())):
         raise InputError(
             f"Cannot write tables to {path}. Name an .xlsx file, a .csv file or a folder."

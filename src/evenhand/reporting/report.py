@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from markupsafe import Markup
 
-from evenhand.io.destinations import check_destination, write_text
+from evenhand.balance import balance_in_words, is_whole
+from evenhand.io.destinations import check_destination, check_is_not_a_table, write_text
 from evenhand.io.paths import PathLike
 from evenhand.reporting.blocks import (
     MOST_CHARTS,
@@ -20,8 +21,14 @@ from evenhand.reporting.blocks import (
 from evenhand.reporting.heading import byline, facts
 from evenhand.reporting.provenance import provenance
 from evenhand.reporting.render.html import rendered, templates
-from evenhand.reporting.view import as_shown, check_is_result, notes_of, page_of, view_of
-from evenhand.results import Result
+from evenhand.reporting.view import (
+    as_shown,
+    check_is_result,
+    notes_of,
+    page_of,
+    view_of,
+)
+from evenhand.results import Result, blaming_the_file
 
 # With the styles, the method and the fingerprints, these keep any report under 1.5 MB.
 _BODY_BYTES, _NOTES_BYTES = 1_150_000, 100_000
@@ -49,13 +56,15 @@ def write_report(
         >>> eh.write_report(eh.audit(hiring, **columns), "hiring.html")
     """
     check_is_result(result)
-    whole, result = result, as_shown(result, show_small)
-    origin, view = result.origin, view_of(result)
+    origin = result.origin
     check_destination(path, origin.files)
+    check_is_not_a_table(path, "a report")
 
-    with ThreadPoolExecutor(1) as pool:
+    with blaming_the_file(result), ThreadPoolExecutor(1) as pool:
         # A large file is hashed while the charts are drawn.
-        source = pool.submit(provenance, whole, origin)
+        source = pool.submit(provenance, result, origin)
+        result = as_shown(result, show_small)
+        view = view_of(result)
         html = templates().get_template("report.html").render(
             title=title or view.title,
             byline=byline(),
@@ -77,13 +86,12 @@ def _method(result: Result) -> Iterator[Part]:
 
 
 def _notes(result: Result) -> Iterator[Part]:
+    if result.balance and is_whole(result.balance):
+        yield Paragraph(balance_in_words(result.balance))
     if notes := notes_of(result):
         yield from first_bullets(notes)
-        return
-    known = (
-        "No rows were left out" if result.origin.call else "The result records no rows as left out"
-    )
-    yield Paragraph(f"{known}, and there is nothing else to note.")
+    elif not result.balance:
+        yield Paragraph("The result records no rows as left out, and nothing else to note.")
 
 
 def _bounded(parts: Iterable[Part], room: int) -> Iterator[Markup]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import polars as pl
 
+from evenhand.balance import balance_in_words, is_whole
 from evenhand.errors import InputError
 from evenhand.reporting.blocks import (
     MOST_ROWS,
@@ -24,7 +25,7 @@ from evenhand.reporting.blocks import (
 from evenhand.reporting.charts.chart import Chart
 from evenhand.reporting.glossary import Step
 from evenhand.reporting.render.terminal import blocks_text
-from evenhand.results import Result
+from evenhand.results import Result, blaming_the_file
 
 if TYPE_CHECKING:
     import altair as alt
@@ -61,8 +62,12 @@ def view_of(result: Result) -> View[Any]:
     return view
 
 
-def notes_of(result: Result) -> list[str]:
-    return [*result.origin.notes, *view_of(result).notes(result)]
+def notes_of(result: Result, *, brief: bool = False) -> list[str]:
+    """The balance of rows, unless all were used; then the reader's notes, and the result's own."""
+    view, balance = view_of(result), result.balance
+    own = view.brief_notes(result) if brief and view.brief_notes else view.notes(result)
+    unused = [balance_in_words(balance)] if balance and not is_whole(balance) else []
+    return [*unused, *result.origin.notes, *own]
 
 
 def as_shown(result: Shown, show_small: bool) -> Shown:
@@ -71,13 +76,16 @@ def as_shown(result: Shown, show_small: bool) -> Shown:
 
 def summarise(result: Result, *, full: bool = False, show_small: bool = False) -> list[Block]:
     """Describe any result, leading with the answer and ending with the notes."""
-    view, result = view_of(result), as_shown(result, show_small)
-    blocks, notes = (
-        list((view.full if full and view.full else view.summary)(result)),
-        notes_of(result),
-    )
-    if view.brief_notes and not full:
-        notes = [*result.origin.notes, *view.brief_notes(result)]
+    with blaming_the_file(result):
+        view, result = view_of(result), as_shown(result, show_small)
+        blocks = list((view.full if full and view.full else view.summary)(result))
+        notes = notes_of(result, brief=not full)
+    if result.balance and is_whole(result.balance):
+        said = balance_in_words(result.balance)
+        if isinstance(last := blocks[-1], Paragraph):
+            blocks.pop()
+            said = f"{last.text} {said}"
+        blocks.append(Paragraph(said))
     return [*blocks, Bullets(notes[:MOST_ROWS], "Notes")] if notes else blocks
 
 
@@ -99,20 +107,23 @@ def page_of(result: Result) -> Iterator[Part]:
 
 
 def summary_text(result: Result, *, full: bool, show_small: bool) -> str:
-    return blocks_text(summarise(result, full=full, show_small=show_small))
+    with blaming_the_file(result):
+        return blocks_text(summarise(result, full=full, show_small=show_small))
 
 
 def summary_html(result: Result) -> str:
     """A fragment with no script, whose styles reach nothing outside it."""
     from evenhand.reporting.render.html import rendered, templates
 
-    body = rendered(demoted(summarise(result)), flags=False)
+    with blaming_the_file(result):
+        body = rendered(demoted(summarise(result)), flags=False)
     return templates().get_template("notebook.html").render(body=body)
 
 
 def altair_charts(result: Result, *, show_small: bool) -> "dict[str, alt.TopLevelMixin]":
-    charts = view_of(result).charts(as_shown(result, show_small))
-    return {chart.name: chart.to_altair() for chart in charts}
+    with blaming_the_file(result):
+        charts = view_of(result).charts(as_shown(result, show_small))
+        return {chart.name: chart.to_altair() for chart in charts}
 
 
 def check_is_result(result: object) -> None:

@@ -44,3 +44,22 @@ def roughly(amount: float) -> int:
     """Round up to two significant figures, for advice on how many rows to gather."""
     unit = 10 ** max(0, math.floor(math.log10(max(amount, 1))) - 1)
     return int(math.ceil(amount / unit) * unit)
+
+
+def single_precision(value: float) -> float:
+    """In single precision 0.7 is 0.69999999, and whoever has that score is at a cut-off of 0.7."""
+    return float(np.float32(np.clip(value, -1e38, 1e38)))
+
+
+def top_share(scores: Floats, weights: Floats, selected: float, seed: int) -> Flags:
+    """Mark the highest scores, up to this share of the weight. Ties are broken at random."""
+    shuffled = generator(seed).permutation(len(scores))
+    order = shuffled[np.argsort(-scores[shuffled], kind="stable")]
+    marked = np.zeros(len(scores), dtype=bool)
+    marked[order] = np.cumsum(weights[order]) - weights[order] / 2 <= selected * weights.sum()
+    return marked
+
+
+def generator(seed: int) -> np.random.Generator:
+    """Salted, so that folds do not repeat the draws of data simulated with the same seed."""
+    return np.random.default_rng([seed, 0xE7E2])

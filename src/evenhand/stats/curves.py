@@ -78,15 +78,24 @@ def fit_logistic(
 
 
 def refine_slopes(
-    x: Floats, positive: Floats, total: Floats, group: Ints, slope: Floats, intercept: Floats
+    x: Floats, weight: Floats, squares: Floats | None, group: Ints, slope: Floats, intercept: Floats
 ) -> tuple[Floats, Floats]:
-    """One Newton step from a close fit: each group's slope, and its variance at these weights."""
-    fitted = logistic(intercept[group] + slope[group] * x)
-    miss, weight = positive - total * fitted, total * fitted * (1 - fitted)
-    terms = (miss, miss * x, weight, weight * x, weight * x * x)
+    """One Newton step from a close fit: each group's slope, and its variance.
+
+    `weight` and its `squares` are shaped (2 outcomes, x). With those, the variance is the sandwich
+    one where that is larger.
+    """
+    fitted, total = logistic(intercept[group] + slope[group] * x), weight.sum(axis=0)
+    miss, spread = weight[1] - total * fitted, total * fitted * (1 - fitted)
+    terms = (miss, miss * x, spread, spread * x, spread * x * x)
     pull, twist, flat, cross, steep = (totals(group, each, len(slope)) for each in terms)
     determinant = np.where(flat * steep > cross**2 * (1 + 1e-9), flat * steep - cross**2, 0)
-    return slope + share(flat * twist - cross * pull, determinant), share(flat, determinant)
+    variance = share(flat, determinant)
+    if squares is not None:
+        leverage = share(flat[group] * x - cross[group], determinant[group])
+        misses = squares[0] * fitted**2 + squares[1] * (1 - fitted) ** 2
+        variance = np.maximum(variance, totals(group, misses * leverage**2, len(slope)))
+    return slope + share(flat * twist - cross * pull, determinant), variance
 
 
 def fit_isotonic(positive: Floats, total: Floats) -> tuple[Ints, Floats]:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from evenhand.errors import InputError
 from evenhand.stats.arrays import Floats
+from evenhand.stats.intervals import chi_square_p
 
 # Below this share of the largest variance a direction is rounding noise, also in float32 input.
 _NULL_VARIANCE = 1e-11
@@ -25,6 +26,7 @@ class Eraser:
     mean: Floats  # (features,)
     read: Floats  # (features, rank)
     write: Floats  # (rank, features)
+    left: int  # the directions in which the rows still vary
 
     @property
     def rank(self) -> int:
@@ -42,11 +44,17 @@ class Eraser:
         return np.eye(len(self.mean)) - removed, self.mean @ removed
 
 
-def fit_eraser(rows: ArrayLike, memberships: ArrayLike, weights: ArrayLike | None = None) -> Eraser:
+def fit_eraser(
+    rows: ArrayLike,
+    memberships: ArrayLike,
+    weights: ArrayLike | None = None,
+    confidence: float | None = None,
+) -> Eraser:
     """Fit the least change to `rows` that leaves them uncorrelated with `memberships`.
 
     `rows` is (n, features). `memberships` is (n, classes): one-hot, or each class's probability.
-    A weight of 2 is the row written twice. Constant and collinear columns are allowed.
+    A weight of 2 is the row written twice. Constant and collinear columns are allowed. With a
+    `confidence`, the directions whose correlation could be chance are left alone.
     """
     values = np.asarray(rows, dtype=np.float64)
     classes = np.asarray(memberships, dtype=np.float64)
@@ -68,8 +76,31 @@ def fit_eraser(rows: ArrayLike, memberships: ArrayLike, weights: ArrayLike | Non
     whiten_classes, _ = _whitening(centred_classes.T @ centred_classes)
     cross = whiten.T @ (centred.T @ centred_classes) @ whiten_classes
     directions, correlations, _ = np.linalg.svd(cross, full_matrices=False)
-    directions = directions[:, correlations > _NULL_CORRELATION]
-    return Eraser(mean, whiten @ directions, directions.T @ unwhiten)
+    rank = int(np.count_nonzero(correlations > _NULL_CORRELATION))
+    if confidence is not None:
+        rank = min(
+            rank,
+            _beyond_chance(
+                correlations, len(cross), cross.shape[1], 1 / (shares @ shares), confidence
+            ),
+        )
+    directions = directions[:, :rank]
+    return Eraser(mean, whiten @ directions, directions.T @ unwhiten, len(cross) - rank)
+
+
+def _beyond_chance(
+    correlations: Floats, features: int, classes: int, rows: float, confidence: float
+) -> int:
+    """How many canonical correlations are real, by Bartlett's sequence of tests."""
+    factor = rows - 1 - (features + classes + 1) / 2
+    if rows <= features + classes:  # too few to tell, and a few of so many directions cost little
+        return len(correlations)
+    evidence = -factor * np.log1p(-np.minimum(correlations**2, 1 - 1e-15))
+    for found in range(len(correlations)):
+        freedom = (features - found) * (classes - found)
+        if chi_square_p(evidence[found:].sum(), freedom) > 1 - confidence:
+            return found
+    return len(correlations)
 
 
 def _centre(values: Floats, shares: Floats) -> tuple[Floats, Floats]:

@@ -16,6 +16,8 @@ from numpy.typing import ArrayLike
 
 from evenhand.stats.arrays import Flags, Floats, Ints, share, totals
 
+_FEW_EVENTS = 10
+
 
 @cache
 def critical(confidence: float, comparisons: float = 1) -> float:
@@ -67,7 +69,9 @@ class Limits:
         """Corrected Wilson limits, for rates that missing outcomes could move by `slack`."""
         ends = np.array([rate - slack, rate + slack]).clip(0, 1)
         low, high = wilson(ends, size, z, corrected=True)
-        return cls(ends[0], ends[1], ends[0] - low[0], high[1] - ends[1])
+        least = np.minimum(low[0], _least_of_few(ends[0], size, z))
+        most = np.maximum(high[1], 1 - _least_of_few(1 - ends[1], size, z))
+        return cls(ends[0], ends[1], ends[0] - least, most - ends[1])
 
     def __getitem__(self, groups: Any) -> "Limits":
         return Limits(self.bottom[groups], self.top[groups], self.down[groups], self.up[groups])
@@ -104,6 +108,13 @@ class Limits:
         low = _least_ratio(self.bottom[:, None], self.down[:, None], self.top, self.up)
         np.fill_diagonal(low, 1)
         return low, share(1, low.T, np.inf)
+
+
+def _least_of_few(rate: Floats, size: Floats, z: float | Floats) -> Floats:
+    """Byar's lower limit for a few events. At the levels of a search, Wilson's is too high."""
+    events = np.maximum(rate * size, 1e-9)
+    least = rate * np.maximum(1 - 1 / (9 * events) - z / (3 * np.sqrt(events)), 0) ** 3
+    return np.where((events < _FEW_EVENTS) & (rate <= 0.5), least, 1.0)
 
 
 def _least_ratio(above: Floats, down: Floats, below: Floats, up: Floats) -> Floats:
@@ -186,3 +197,18 @@ def effective_sizes(weights: Floats, index: Ints, count: int, persons: Ints | No
         pairs, pair = np.unique(persons * count + index, return_inverse=True)
         index, weights = pairs % count, totals(pair, weights, len(pairs))
     return share(totals(index, weights, count) ** 2, totals(index, weights**2, count), 0.0)
+
+
+def weighting_efficiency(chosen: Floats, whole: Floats, chosen2: Floats, whole2: Floats) -> Floats:
+    """The share of Kish's effective size that a rate has, from sums of weights and of squares.
+
+    Kish's size takes weights to be unrelated to the result. Where the rarer side has the heavier
+    weights, as when high scores are sampled thinly, the rate rests on fewer rows than it says.
+    """
+    rate, usual = share(chosen, whole, 0.0).clip(0, 1), share(whole2, whole, 0.0)
+    rest = np.where(rate < 1 - 1e-9, whole - chosen, 0)
+    sides = (
+        share(chosen2, np.where(rate > 1e-9, chosen, 0), 0.0),
+        share(whole2 - chosen2, rest, 0.0),
+    )
+    return share(usual, np.maximum((1 - rate) * sides[0] + rate * sides[1], usual), 1.0)

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import highspy
 import numpy as np
 
-from evenhand.errors import RefusalError
 from evenhand.stats.arrays import Floats, Ints
 
 _NEGLIGIBLE = 1e-9
+_STATUS = highspy.HighsModelStatus
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,15 @@ class MixingProgramme:
             rows = np.column_stack([edge_rows, self._gap_rows])
             values = np.tile([-1.0] * groups + [sign], (rates, 1))
             self._add_columns(np.zeros(rates), rows, values, least=-np.inf)
-        self._edges = 2 * rates
+        # How far every floor may be missed. It is 0 except while a feasible start is sought.
+        self._add_columns(
+            np.ones(1),
+            floored.reshape(1, -1).astype(np.int64),
+            np.ones((1, floored.size)),
+            least=0.0,
+        )
+        self._shortfall, self._edges = 2 * rates, 2 * rates + 1
+        self.allow_shortfall(0)
         self.set_tolerances(tolerances)
 
     def set_tolerances(self, tolerances: Sequence[float]) -> None:
@@ -130,6 +138,10 @@ class MixingProgramme:
             self._solver.changeRowBounds(gap, -np.inf, tolerance)
             self._solver.changeRowBounds(lower, -tolerance, np.inf)
             self._solver.changeRowBounds(upper, -np.inf, tolerance)
+
+    def allow_shortfall(self, most: float) -> None:
+        """Let the floors be missed by this much, at a cost of 1 a unit."""
+        self._solver.changeColBounds(self._shortfall, 0, most)
 
     def set_costs(self, costs: Floats) -> None:
         """Change the cost of every candidate added so far."""
@@ -145,14 +157,15 @@ class MixingProgramme:
         values = [np.ones(count), candidates.share, *(each.reshape(-1, count) for each in rates)]
         self._add_columns(candidates.cost, np.vstack(rows).T, np.vstack(values).T, least=0.0)
 
-    def solve(self) -> Solution:
-        """Find the cheapest mixture of the candidates offered so far."""
+    def solve(self) -> Solution | None:
+        """Find the cheapest mixture of the candidates offered so far, if any is feasible."""
         self._solver.run()
-        if self._solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-            raise RefusalError(
-                "No rule meets the floor, the budget and the tolerance together. Lower the "
-                "floor, or change the budget."
-            )
+        if self._solver.getModelStatus() not in (_STATUS.kOptimal, _STATUS.kInfeasible):
+            self._solver.clearSolver()  # a start from the last solution can stall
+            self._solver.run()
+        if self._solver.getModelStatus() != _STATUS.kOptimal:
+            return None
+
         solution = self._solver.getSolution()
         weights = np.array(solution.col_value[self._edges :])
         duals = -np.array(solution.row_dual)

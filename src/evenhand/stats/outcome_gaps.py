@@ -73,18 +73,21 @@ class StretchRates(NamedTuple):
 class OutcomeCurves:
     """Effective counts shaped (groups, strata). Strata are narrow; `bins` starts runs of them.
 
-    A missing outcome is in `unseen` and `total`, and counts as half a positive. Groups are compared
-    only inside strata, with Mantel-Haenszel weights, so scores that they do not share play no part.
+    `efficiency` is how many independent people each of those counts for, which is 1 unless weights
+    differ along the score or by outcome. A missing outcome is in `unseen` and `total`, and counts
+    as half a positive. Groups are compared only inside strata, with Mantel-Haenszel weights, so
+    scores that they do not share play no part.
     """
 
     positive: Floats
     unseen: Floats
     total: Floats
     score: Floats
+    efficiency: Floats
     bins: Ints
 
     def of_groups(self, groups: Ints) -> "OutcomeCurves":
-        names = ("positive", "unseen", "total", "score")
+        names = ("positive", "unseen", "total", "score", "efficiency")
         return replace(self, **{name: getattr(self, name)[groups] for name in names})
 
     def binned(self, values: Floats) -> Floats:
@@ -97,7 +100,7 @@ class OutcomeCurves:
             share(self.binned(each), total, 0.0)
             for each in (self.positive, self.score * self.total, self.unseen / 2)
         )
-        variance = share(self._spread, total, 0.0)
+        variance = share(self._spread, self.binned(self._size), 0.0)
         return Differences(seen - expected, variance, slack, (seen + expected) / 2, total)
 
     def between(self, one: int, others: slice | int) -> Differences:
@@ -161,10 +164,11 @@ class OutcomeCurves:
 
     def stretches_from_diagonal(self) -> tuple[StretchRates, Floats]:
         """Each group's outcome rate in each stretch, and its mean score there."""
-        counts = [self.total, self.positive, self.unseen / 2, self.score * self.total]
+        counts = [self.total, self.total / self.efficiency, self.positive, self.unseen / 2]
+        counts.append(self.score * self.total)
         total, *sums = self._stretched(np.array(counts), self.stretches)
-        seen, slack, expected = share(sums, total, 0.0)
-        return StretchRates(seen, total, slack), expected
+        noise, seen, slack, expected = share(sums, total, 0.0)
+        return StretchRates(seen, share(total, noise, 0.0), slack), expected
 
     def stretches_between(self, some: Ints) -> tuple[StretchRates, StretchRates]:
         """Both sides' rates for these groups against all, shaped (some, groups, stretches)."""
@@ -175,7 +179,7 @@ class OutcomeCurves:
         middle = (self._rate[sides[0]] + self._rate[sides[1]]) / 2
 
         def side(groups: Ints, rate: Floats) -> StretchRates:
-            noise = weight * share(1, self.total, 0.0)[groups]
+            noise = weight * share(1, self._size, 0.0)[groups]
             terms = np.array([rate, noise, self._slack[groups] + 0 * rate])
             value, noise, slack = share(self._stretched(weight * terms, self.stretches), whole, 0.0)
             return StretchRates(value.clip(0, 1), share(whole, noise, 0.0), slack)
@@ -194,6 +198,10 @@ class OutcomeCurves:
         return np.asarray(1 / (self._inverse[one] + self._inverse[others]))
 
     @cached_property
+    def _size(self) -> Floats:
+        return self.total * self.efficiency
+
+    @cached_property
     def _inverse(self) -> Floats:
         return share(1, self.total, np.inf)
 
@@ -208,12 +216,12 @@ class OutcomeCurves:
     @cached_property
     def _spread(self) -> Floats:
         """The variance of one outcome in each bin, kept away from 0 where there are few."""
-        rate = (self.binned(self.positive) + 2) / (self.binned(self.total) + 4)
+        rate = (self.binned(self.positive * self.efficiency) + 2) / (self.binned(self._size) + 4)
         return rate * (1 - rate)
 
     @cached_property
     def _noise(self) -> Floats:
-        return share(self._unbinned(self._spread), self.total, 0.0)
+        return share(self._unbinned(self._spread), self._size, 0.0)
 
     @cached_property
     def _residual(self) -> Floats:

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable
 from unicodedata import normalize
 
-from evenhand.applying.draws import EXACT_FLOATS
 from evenhand.applying.sql.dialects import Dialect, one_sigma
 from evenhand.applying.sql.syntax import Lines, case
 from evenhand.groups.values import WHOLE_NUMBER
-from evenhand.io.numbers import MISSING_NUMBERS
+from evenhand.io.frames import EXACT_FLOATS
+from evenhand.io.missing import MISSING_NUMBERS
 
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))  # where str.split splits
 _DOTTED = "İ"  # the one capital that lowers to two characters

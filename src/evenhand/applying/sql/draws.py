@@ -4,10 +4,12 @@ import string
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
-from evenhand.applying.draws import PADDING, SPAN, WHOLE_IDS
+from evenhand.applying.draws import ROUNDED_ID, SPAN, WHOLE_IDS
 from evenhand.applying.sql.cells import as_text
 from evenhand.applying.sql.dialects import Dialect
 from evenhand.applying.sql.syntax import DECISION, PROBABILITY, Lines, Stage, case
+from evenhand.io.missing import MISSING_NUMBERS
+from evenhand.io.validation import PADDING
 
 _ID = "evenhand_id"
 
@@ -32,9 +34,11 @@ def _drawn(sql: Dialect, seed: int, id: str, column: str) -> Lines:
         text = sql.replaced(text, pattern.pattern, *range(1, pattern.groups + 1))
     text = f"TRANSLATE({text}, '{string.ascii_uppercase}', '{string.ascii_lowercase}')"
     draw = sql.first_32_bits_of_md5.format(f"'{seed:d}:' || {text}")
+    blank = f"LOWER({_ID}) IN ({sql.literals(MISSING_NUMBERS)})"
+    rounded = f"{sql.replaced(_ID, ROUNDED_ID.pattern)} = ''"
     return case(
         [
-            (f"{_ID} IS NULL OR {_ID} = ''", [f"{error} > 0"]),
+            (f"{_ID} IS NULL OR {blank} OR {rounded}", [f"{error} > 0"]),
             (f"{PROBABILITY} <= 0", ["FALSE"]),
             (f"{PROBABILITY} >= 1", ["TRUE"]),
         ],

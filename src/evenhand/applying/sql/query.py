@@ -1,11 +1,12 @@
 """A rule's columns added to a table: as one SELECT, or to a query that has yet to run."""
 
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import narwhals as nw
 
+from evenhand.applying.scale import MOST_FAR, Scale
 from evenhand.applying.sql.dialects import DIALECTS, Dialect
 from evenhand.applying.sql.syntax import (
     DECISION,
@@ -18,13 +19,40 @@ from evenhand.applying.sql.syntax import (
 )
 from evenhand.errors import InputError
 
+_SAMPLED = 1000  # rows
 
-def query(sql: Dialect, stages: Sequence[Stage], table: str, added: Sequence[str]) -> str:
+
+def query(
+    sql: Dialect,
+    stages: Sequence[Stage],
+    table: str,
+    added: Sequence[str],
+    scales: Mapping[str, Scale],
+) -> str:
     """Select every column of `table`, then the stages' results under the names in `added`."""
     source, stages = _table(sql, table), list(filter(None, stages))
     chain = _lateral if sql.without is None else _nested
     lines = chain(sql, stages, source, added) + _guard(source, [*map(sql.identifier, added)])
+    for column, scale in scales.items():
+        lines += _on_scale(sql, source, column, scale) if scale.are_probabilities else []
     return "\n".join(lines) + "\n"
+
+
+def _on_scale(sql: Dialect, source: str, column: str, scale: Scale) -> Lines:
+    """A test that stops the query if the first rows' scores are far from being probabilities."""
+    score, (least, most) = f"CAST({sql.identifier(column)} AS {sql.double})", scale.reach
+    far = f"(score < {least:g} OR score > {most:g}) AND ABS(score) < 1e300"
+    error = sql.error(
+        f"the rule is for scores from 0 to 1, and column {column!r} reaches", "MAX(score)"
+    )
+    return [
+        "AND (",
+        "  -- Scores on another scale, such as 0 to 100, would nearly all be decided alike.",
+        f"  SELECT CASE WHEN AVG(CASE WHEN {far} THEN 1.0 ELSE 0.0 END) > {MOST_FAR}",
+        f"    THEN {error} ELSE 0 END",
+        f"  FROM (SELECT {score} AS score FROM {source} LIMIT {_SAMPLED}) AS evenhand_first_rows",
+        ") = 0",
+    ]
 
 
 def final_columns(sql: Dialect, stages: Sequence[Stage], added: Sequence[str]) -> list[Lines]:

@@ -13,6 +13,7 @@ from evenhand.auditing.scope import Scope
 from evenhand.auditing.standard import EXCEEDS, UNDECIDED, WITHIN, verdict_names
 from evenhand.auditing.verdicts import JUDGED
 from evenhand.counting.labels import MISSING, NO, YES
+from evenhand.criteria import RATES
 from evenhand.results import Row, Tables
 from evenhand.stats.arrays import share
 from evenhand.stats.curves import fit_logistic, log_odds, refine_slopes
@@ -50,10 +51,8 @@ def fit_rows(scope: Scope) -> list[Row]:
     """Observed over expected outcomes, and the slope of their log-odds on the score's."""
     levels, strata, z = scope.levels, scope.score_strata, critical(scope.standard.confidence)
     sizes = scope.confusion.least_sizes([NO, YES])
-    weight = (
-        levels.weight[:MISSING]
-        * share(sizes, levels.whole[:MISSING].sum(axis=0), 0.0)[levels.group]
-    )
+    scale = share(sizes, levels.whole[:MISSING].sum(axis=0), 0.0)[levels.group]
+    weight = levels.weight[:MISSING] * scale
     positive, total, x = (
         weight[YES],
         weight.sum(axis=0),
@@ -64,7 +63,8 @@ def fit_rows(scope: Scope) -> list[Row]:
         for each in (positive, total, total * levels.score[levels.level], total * x)
     )
     rate, mean_score = (share(each.sum(axis=1), sizes) for each in (seen, expected))
-    observed = share(np.array([rate, *wilson(rate, sizes, z)]), mean_score)
+    base_sizes = np.minimum(sizes, scope.confusion.estimate([RATES["base_rate"]]).sizes[0, 0])
+    observed = share(np.array([rate, *wilson(rate, base_sizes, z)]), mean_score)
 
     # The fit is made on strata, and finished on the scores themselves.
     fitted = np.minimum(seen.sum(axis=1), (people - seen).sum(axis=1)) >= _LEAST_FOR_A_SLOPE
@@ -72,7 +72,8 @@ def fit_rows(scope: Scope) -> list[Row]:
     if (used := (people > 0) & fitted[:, None]).any():
         counts = odds[used] / people[used], seen[used], people[used]
         rough = fit_logistic(*counts, np.nonzero(used)[0], levels.groups)
-        slope, variance = refine_slopes(x, positive, total, levels.group, *rough)
+        squares = None if levels.weight2 is None else levels.weight2[:MISSING] * scale**2
+        slope, variance = refine_slopes(x, weight, squares, levels.group, *rough)
         margin = z * np.sqrt(np.where(fitted & (variance < 1e4), variance, np.nan))
     slopes = slope + np.outer([0, -1, 1], margin)
     value, low, high = np.stack([observed, slopes], axis=-1)

@@ -66,7 +66,8 @@ class CutoffRatios:
             return None
         pair = [int(anchors[place[1]]), place[2]]
         values, limits = searched.at(place)
-        p = fisher_of_rates(values.tolist(), self.curves.sizes[pair].tolist()) * len(self.columns)
+        sizes = self.curves.sizes_at[pair, self.columns[place[0]]]
+        p = fisher_of_rates(values.tolist(), sizes.tolist()) * len(self.columns)
         finding = self.curves.finding_at(int(self.columns[place[0]]), pair, verdict)._replace(
             p_value=math.nan if self.curves.open_ended else min(p, 1.0),
             priority=priority[place],
@@ -93,7 +94,9 @@ class CutoffRatios:
         value, bottom, top = (
             each[:, columns].T for each in (curves.value, curves.bottom, curves.top)
         )
-        limits = Limits.of_rates((bottom + top) / 2, curves.sizes, z, (top - bottom) / 2)
+        limits = Limits.of_rates(
+            (bottom + top) / 2, curves.sizes_at[:, columns].T, z, (top - bottom) / 2
+        )
         rows, every = np.s_[:, some, None], np.s_[:, None]
         return Pairs(
             self.standard, (value[rows], value[every]), (limits[rows], limits[every]), self.side

@@ -51,6 +51,12 @@ class RateCurves:
         self.defined, self.places = whole[:, 0] > 0, np.flatnonzero(whole)
         self.sizes = scope.confusion.least_sizes(outcomes)[scope.compared]
         self.value = self.bottom = self.top = share(counted, whole)
+        self.sizes_at = np.broadcast_to(self.sizes[:, None], counted.shape)
+        if scope.levels.squares:
+            cutoffs = np.append(thresholds, len(scope.levels.low))
+            efficiency = scope.levels.efficiency(outcomes, scope.compared[:, None], cutoffs)
+            self.sizes_at = self.sizes_at * efficiency
+            self.sizes = self.sizes / _excess_variance(np.nan_to_num(self.value), efficiency)
         self.pooled = share(counted.sum(axis=0), whole.sum())
         self.open_ended = rate.needs_outcomes and bool(unseen.any())
         if self.open_ended:
@@ -96,9 +102,8 @@ class RateCurves:
             )
             place = best_place(priorities(own, verdict, evidence, False, False), allowed)
             pair = [*place, scope.reference] if place else furthest
-            finding = (
-                self._furthest(pair, margins, verdict) if scope.nameable_pairs[*pair] else None
-            )
+            is_sound = scope.nameable_pairs[*pair] and self.defined[pair].all()
+            finding = self._furthest(pair, margins, verdict) if is_sound else None
         if not finding or verdict == UNDEFINED:
             finding = no_comparison(rate.name, verdict, undefined if verdict == UNDEFINED else "")
 
@@ -188,3 +193,8 @@ class RateCurves:
         margin = np.hypot(margins, margins[reference])
         high = np.minimum(most.max(axis=1) + margin + self.slack, 1)
         return value, np.maximum(least.max(axis=1) - margin, 0), high
+
+
+def _excess_variance(rates: Floats, efficiency: Floats) -> Floats:
+    """How many times the usual the variance of each group's curve is, where it is greatest."""
+    return np.asarray((4 * rates * (1 - rates) / efficiency).max(axis=1).clip(1))

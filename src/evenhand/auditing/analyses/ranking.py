@@ -97,10 +97,14 @@ def _auc(scope: Scope) -> tuple[Floats, Floats]:
 
     auc = np.where(whole.all(axis=0), mean(correct[YES], YES), np.nan).clip(0, 1)
     sizes = {outcome: scope.confusion.least_sizes([outcome]) for outcome in correct}
-    variance = sum(
-        share(mean((correct[each] - auc[group]) ** 2, each), np.maximum(sizes[each] - 1, 0), np.inf)
-        for each in correct
-    )
+
+    def spread(outcome: int) -> Floats:
+        """With survey weights, it is the larger of the weighted spread and the linearised one."""
+        squares, heavy = (correct[outcome] - auc[group]) ** 2, levels.squares or levels
+        linearised = totals(group, heavy.weight[outcome] * squares, levels.groups)
+        return np.maximum(mean(squares, outcome), share(linearised, heavy.whole[outcome]))
+
+    variance = sum(share(spread(each), np.maximum(sizes[each] - 1, 0), np.inf) for each in correct)
     fewest = np.minimum(sizes[NO], sizes[YES])
     return auc, np.maximum(share(auc * (1 - auc), variance, 0.0), fewest)
 

@@ -13,6 +13,12 @@ from evenhand.stats.intervals import Limits, pair_count
 
 _LARGEST = 1e150
 
+_ERROR_MOMENTS = (
+    ("mean_error", "error", "square"),
+    ("mae", "absolute", "square"),
+    ("rmse", "square", "fourth"),
+)
+
 ERROR_WORDS = {
     "mean_prediction": "mean prediction",
     "mean_error": "mean error",
@@ -62,19 +68,25 @@ def _estimates(scope: Scope, comparisons: int) -> dict[str, Floats]:
     def mean(sums: Floats) -> Floats:
         return share(totals(attribute.index, sums, len(whole)), whole)
 
-    moments = {name: mean(sums) for name, sums in cells.moments.items()}
-    centred = cells.moments["prediction"] / cells.weight - moments["prediction"][attribute.index]
-    spreads = {"mean_prediction": (moments["prediction"], mean(cells.weight * centred**2))}
-    if "error" in moments:
-        for metric, first, second in (
-            ("mean_error", "error", "square"),
-            ("mae", "absolute", "square"),
-            ("rmse", "square", "fourth"),
-        ):
-            spreads[metric] = moments[first], moments[second] - moments[first] ** 2
+    def by_squares(name: str) -> Floats:
+        """A mean with the squares of the weights. Tallies by 0.1.0 have only the weights' own."""
+        sums = cells.moments.get(f"{name}2", cells.moments[name] * cells.weight2 / cells.weight)
+        return mean(sums) / mean(cells.weight2)
+
+    # Each metric's value and variance; then its variance when rows count by their squared weights,
+    # which is the larger where weights go with it.
+    value = mean(cells.moments["prediction"])
+    squares = (cells.moments["prediction"] / cells.weight - value[attribute.index]) ** 2
+    heavy = mean(cells.weight2 * squares) / mean(cells.weight2)
+    spreads = {"mean_prediction": (value, mean(cells.weight * squares), heavy)}
+    for metric, first, second in _ERROR_MOMENTS if "error" in cells.moments else ():
+        value = mean(cells.moments[first])
+        heavy = by_squares(second) - 2 * value * by_squares(first) + value**2
+        spreads[metric] = value, mean(cells.moments[second]) - value**2, heavy
 
     def limits(metric: str) -> Floats:
-        value, variance = spreads[metric]
+        value, variance = spreads[metric][0], np.maximum(*spreads[metric][1:])
+
         freedom = np.where(size > 1.5, size - 1, np.nan)
         t = -stdtrit(freedom, (1 - scope.standard.confidence) / (2 * comparisons))
         margin = t * np.sqrt(np.maximum(variance, 0) / freedom)

@@ -33,7 +33,11 @@ class ScoreOutcomes:
         scope, seen = self.scope, self.seen
         size = seen.binned(seen.total)
         value = share(seen.binned(seen.positive), size)
-        low, high = wilson(np.nan_to_num(value), size, critical(scope.standard.confidence))
+        low, high = wilson(
+            np.nan_to_num(value),
+            seen.binned(seen.total * seen.efficiency),
+            critical(scope.standard.confidence),
+        )
         score = scope.levels.blurred(share(seen.binned(seen.score * seen.total), size))
         known = scope.attribute.people - scope.confusion.unlabelled
         rows = scope.rows_by_group(

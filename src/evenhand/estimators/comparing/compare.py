@@ -5,6 +5,7 @@ from typing import Any
 
 from sklearn.utils.parallel import Parallel, delayed
 
+from evenhand.balance import NO_WEIGHT, balance_of
 from evenhand.criteria import MAIN_CRITERIA
 from evenhand.errors import InputError
 from evenhand.estimators.base import check_learner, seed_from
@@ -12,7 +13,7 @@ from evenhand.estimators.comparing.comparison import Comparison
 from evenhand.estimators.comparing.methods import METHODS, Method, lineup
 from evenhand.estimators.comparing.trials import Attempt, Trial, needs_group, tabulate
 from evenhand.estimators.deciding import positive_matters
-from evenhand.estimators.inputs import Sample, positive_class, read_sample
+from evenhand.estimators.inputs import Sample, check_paired, positive_class, read_sample
 from evenhand.estimators.learners import check_refittable
 from evenhand.estimators.splits import splits_of
 from evenhand.messages import Message, listing, message, rows_are
@@ -57,7 +58,9 @@ def compare(
         sample_weight: survey weights, used in fitting and in measuring.
         ids: who each row is. Draws are keyed on them, and a person's rows stay on one side.
         criterion: what the methods that aim at a criterion aim at. Each is fitted once for each.
-        tolerance: passed to those methods, as are `confidence`, `costs`, `budget` and `positive`.
+        tolerance: passed to those methods, as are `confidence` and `positive`.
+        budget: the share of people that every method selects, the baseline too.
+        costs: what the two errors cost. They set every method's cut-off, unless `budget` does.
         min_group: groups with fewer rows count as unknown, and are left out of every gap.
         methods: which to try, of reweighing, quantiles, erasure, representation, constrained,
             blind, thresholds and calibration. The baseline is always fitted.
@@ -98,7 +101,7 @@ def compare(
     # The part that a split holds out has every group, and here it is training that needs them all.
     test, train = map(sample.take, splits_of(kept, sample, seed)[0])
     criteria = list(dict.fromkeys([*MAIN_CRITERIA, *request.criteria]))
-    trial = Trial(train, test, index, seed)
+    trial = Trial(train, test, index, seed, request)
 
     entrants = [*lineup(estimator, train, chosen, request, label, seed)]
     for name, each in (others or {}).items():
@@ -113,6 +116,7 @@ def compare(
         fitted_rows=len(train),
         held_out_rows=len(test),
         confidence=request.level,
+        balance=balance_of(len(everyone), (), **{NO_WEIGHT: check_paired(X) - len(everyone)}),
         notes=(*_left_out(everyone, sample, test), *notes),
         origin=Origin().through("compare", asked),
     )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from evenhand.balance import NO_OUTCOME, balance_of, summed_balance
 from evenhand.counting.labels import MISSING, YES, read_labels
 from evenhand.counting.roles import Bins, Merges, Roles
 from evenhand.errors import InputError
@@ -15,9 +16,10 @@ from evenhand.estimators.comparing.comparison import Comparison
 from evenhand.estimators.comparing.features import default_learner, usable_features
 from evenhand.estimators.comparing.methods import METHODS
 from evenhand.groups.encoding import Distinct, encode_column
-from evenhand.groups.grouping import Grouping
-from evenhand.groups.values import spelling
+from evenhand.groups.grouping import UNKNOWN_VALUES, Grouping
+from evenhand.groups.values import spelling, value_key
 from evenhand.io.numbers import parse_numbers
+from evenhand.io.reading import Reading
 from evenhand.io.sources import open_table
 from evenhand.io.validation import refuse_cells
 from evenhand.messages import message, rows_are
@@ -42,6 +44,7 @@ def compare_table(
     merge: Merges | None = None,
     drop_unlabelled: bool = False,
     sheet: str | None = None,
+    encoding: str | None = None,
     seed: int = 0,
     criterion: Any = ("independence", "separation"),
     tolerance: Any = None,
@@ -57,7 +60,8 @@ def compare_table(
 ) -> Comparison:
     """Compare the repairs on a table, with a learner that is built to suit its columns.
 
-    Every column that has no other role is a feature. The groups never are.
+    Every column that has no other role is a feature. The groups never are, and nor is a
+    column that gives a group away.
 
     The options for columns are those of `audit`, and the rest are those of `compare`.
 
@@ -67,7 +71,6 @@ def compare_table(
         categorical: columns of numbers that are codes, not amounts.
         learner: "boosting" or "logistic".
         id: the column that draws are keyed on.
-
         seed: fixes the split, and every method.
 
     Examples:
@@ -85,7 +88,10 @@ def compare_table(
         raise InputError("Name the column of outcomes with `label`.")
     taken = [each for each in (*roles.groups, label, weight, id, *several(ignore)) if each]
     codes = several(categorical)
-    table, paths, remarks = open_table(data, required=[*taken, *codes], labels=[label], sheet=sheet)
+    reading = Reading(sheet, encoding)
+    table, paths, remarks = open_table(
+        data, required=[*taken, *codes], labels=[label], reading=reading
+    )
 
     if table.is_empty():
         raise InputError("The table has no rows, so there is nothing to compare.")
@@ -95,12 +101,13 @@ def compare_table(
         table, outcome = table.filter(outcome != MISSING), outcome[outcome != MISSING]
         text = f"{rows_are(dropped)} left out for a missing outcome, as asked."
         notes.append(message("dropped", text, rows=dropped))
-    features = usable_features(table.drop(taken), codes, notes)
+    sensitive = _groups(table, roles.grouping)
+    features = usable_features(table.drop(taken), codes, sensitive, notes)
     result = compare(
         estimator,
         features,
         outcome,
-        sensitive_features=_groups(table, roles.grouping),
+        sensitive_features=sensitive,
         sample_weight=_weights(table[weight]) if weight else None,
         ids=table[id] if id else None,
         random_state=seed,
@@ -121,8 +128,11 @@ def compare_table(
     return replace(
         result,
         positive=" or ".join(roles.positive) or spelling(yes[0]),
+        balance=summed_balance(
+            [*filter(None, [result.balance]), balance_of(0, remarks, **{NO_OUTCOME: dropped})]
+        ),
         notes=(*notes, *result.notes),
-        origin=Origin.of(paths, (), sheet).through(
+        origin=Origin.of(paths, (), reading).through(
             "compare", {"groups": list(roles.groups), "label": label} | asked
         ),
     )
@@ -146,6 +156,8 @@ def _groups(table: pl.DataFrame, grouping: Grouping) -> pl.DataFrame:
             column = parse_numbers(column)
             refuse_cells(table[name], column.is_infinite(), "not a number for `bins` to cut")
         names, codes = encode_column(column, grouping)
+        # An estimator would take a real group of such a name for the unknown one.
+        names = [repr(each) if value_key(each) in UNKNOWN_VALUES else each for each in names]
         columns[name] = pl.Series([*names, None], dtype=pl.String).gather(codes)
     return pl.DataFrame(columns)
 

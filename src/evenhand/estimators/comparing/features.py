@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import narwhals as nw
+import numpy as np
 import polars as pl
 from narwhals.dependencies import is_into_dataframe
 from sklearn.compose import ColumnTransformer
@@ -15,15 +16,20 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from evenhand.errors import InputError
 from evenhand.estimators.inputs import MOST_DENSE_CELLS
-from evenhand.groups.values import as_text, value_key
+from evenhand.groups.encoding import Distinct
+from evenhand.groups.values import value_key
+from evenhand.io.frames import as_text
 from evenhand.io.numbers import numbers_if_all, parse_numbers
 from evenhand.io.validation import refuse_cells
 from evenhand.messages import listing, message
 from evenhand.options import choice
+from evenhand.stats.arrays import Ints, generator, totals
+from evenhand.stats.proxies import NEARLY_THE_GROUP, auc_of_levels
 
 MOST_CATEGORIES = 50  # of a column; the rarest of the rest share one
 _FEWEST_AMOUNTS = 12
 _MOSTLY = 0.9
+_FOLDS, _MOST_LEVELS, _MOST_PAIRS, _FEWEST_MEMBERS = 3, 200, 5_000_000, 20
 LEARNERS = {
     "boosting": HistGradientBoostingClassifier,
     "logistic": lambda: LogisticRegression(max_iter=1000),
@@ -58,10 +64,14 @@ def _numeric(X: Any) -> list[int]:
     return [at for at, dtype in enumerate(dtypes) if dtype.is_numeric()]
 
 
-def usable_features(table: pl.DataFrame, codes: Sequence[str], notes: list[str]) -> pl.DataFrame:
+def usable_features(
+    table: pl.DataFrame, codes: Sequence[str], groups: pl.DataFrame, notes: list[str]
+) -> pl.DataFrame:
+    """The columns that a model may see. `notes` is told what became of each."""
     numbers: list[pl.Series] = []
     categories: list[pl.Series] = []
-    useless = []
+    useless, revealing = [], []
+    memberships = [Distinct.of(each).places for each in groups]
     for column in table:
         if column.dtype.is_nested() or column.dtype == pl.Binary:
             useless.append(column.name)
@@ -73,6 +83,8 @@ def usable_features(table: pl.DataFrame, codes: Sequence[str], notes: list[str])
         )
         if distinct < 2 or names_people:
             useless.append(column.name)
+        elif any(_gives_away(cleaned, each) for each in memberships):
+            revealing.append(column.name)
         else:
             (categories if cleaned.dtype == pl.String else numbers).append(cleaned)
     if not numbers and not categories:
@@ -87,10 +99,35 @@ def usable_features(table: pl.DataFrame, codes: Sequence[str], notes: list[str])
         ("Features read as numbers", [each.name for each in numbers]),
         ("Features read as categories", [each.name for each in categories]),
         ("Not used, being constant or different for almost everyone", useless),
+        ("Not used, since they give a group away", revealing),
     ):
         if names:
             notes.append(message("features", f"{words}: {listing(names, 30)}.", columns=names))
     return pl.DataFrame([*numbers, *categories])
+
+
+def _gives_away(column: pl.Series, group: Ints) -> bool:
+    """Whether this feature alone tells some group from the rest. Group 0 is the unknown one."""
+    level = column.rank("dense").fill_null(0).to_numpy().astype(np.int64)
+    if column.dtype.is_numeric() and level.max() > _MOST_LEVELS:
+        level = (
+            column.rank("min").fill_null(0).to_numpy().astype(np.int64)
+            * _MOST_LEVELS
+            // len(column)
+        )
+    if (level.max() + 1) * (group.max() + 1) > _MOST_PAIRS:
+        return False
+    shape = (_FOLDS, int(level.max()) + 1, int(group.max()) + 1)
+    fold = generator(0).integers(_FOLDS, size=len(level))
+    counts = totals(np.ravel_multi_index((fold, level, group), shape), np.ones(len(level)), *shape)[
+        ..., 1:
+    ]
+    everyone = counts.sum(axis=2)
+    return any(
+        auc_of_levels(own, everyone - own)[0] >= NEARLY_THE_GROUP
+        for own in np.moveaxis(counts, 2, 0)
+        if own.sum() >= _FEWEST_MEMBERS
+    )
 
 
 def _as_feature(column: pl.Series) -> pl.Series:

@@ -13,12 +13,32 @@ from evenhand.errors import EvenhandError
 from evenhand.estimators.comparing.methods import Method
 from evenhand.estimators.deciding import DecidingClassifier
 from evenhand.estimators.inputs import Sample
-from evenhand.estimators.learners import ask, fit_learner, fresh, split_pipeline, wanted
+from evenhand.estimators.learners import (
+    as_chance,
+    ask,
+    fit_learner,
+    fresh,
+    score,
+    split_pipeline,
+    wanted,
+)
 from evenhand.estimators.metrics import CriterionGap, measure
+from evenhand.estimators.postprocessing.calibrated_classifier import GroupCalibratedClassifier
 from evenhand.messages import Message, listing, message, respell_options
+from evenhand.repairing.request import Request
 from evenhand.results import Row
-from evenhand.stats.arrays import Flags
-from evenhand.stats.intervals import critical, effective_sizes, wilson
+from evenhand.stats.arrays import Flags, top_share
+from evenhand.stats.intervals import critical, effective_sizes, weighting_efficiency, wilson
+
+_SHARED_OPTIONS = (
+    "criterion",
+    "tolerance",
+    "confidence",
+    "costs",
+    "budget",
+    "positive",
+    "min_group",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +58,7 @@ class Trial:
     test: Sample
     positive: int
     seed: int
+    request: Request
 
     def attempt(self, method: Method) -> Attempt:
         start, decided, reason = time.perf_counter(), None, None
@@ -46,20 +67,32 @@ class Trial:
             try:
                 decided = self._decide(fresh(method.estimator, self.seed))
             except EvenhandError as error:
-                # That advice counts a method's own held-out rows, and `compare` counts them all.
-                reason = respell_options(str(error), _without_min_group)
+                reason = respell_options(str(error), _as_compare_has_it)
             except Exception as error:  # a learner can raise anything, and the others still count
                 reason = f"{type(error).__name__}: {_first_line(error)}"
         said = [_first_line(w.message) for w in caught if issubclass(w.category, UserWarning)]
         return Attempt(method, decided, reason, time.perf_counter() - start, said)
 
     def _decide(self, estimator: Any) -> Flags:
-        train, test = self.train, self.test
-        ids = {"ids": train.ids} if isinstance(estimator, DecidingClassifier) else {}
-        model = fit_learner(estimator, train, self.seed, **ids)
-        groups = test.groups.table(test.codes)
-        predicted = ask(model, "predict", test.X, sensitive_features=groups, ids=test.ids)
-        return np.asarray(np.asarray(predicted) == test.classes[self.positive])
+        train, test, request = self.train, self.test, self.request
+        takes_ids = isinstance(estimator, DecidingClassifier | GroupCalibratedClassifier)
+        model = fit_learner(
+            estimator, train, self.seed, **({"ids": train.ids} if takes_ids else {})
+        )
+        label, told = (
+            test.classes.tolist()[self.positive],
+            {"sensitive_features": test.groups.table(test.codes)},
+        )
+        # A method that aims at no criterion is still held to the same share, or the same costs.
+        if hasattr(model, "predict_proba") or hasattr(model, "decision_function"):
+            if request.budget is not None:
+                return top_share(
+                    score(model, test.X, label, **told), test.weights, request.budget, self.seed
+                )
+            if request.costs is not None:
+                chance = as_chance(model, score(model, test.X, label, **told))
+                return chance >= request.costs[0] / sum(request.costs)
+        return np.asarray(np.asarray(ask(model, "predict", test.X, **told, ids=test.ids)) == label)
 
 
 def needs_group(estimator: Any) -> bool:
@@ -104,9 +137,13 @@ def tabulate(
 
 def _overall(trial: Trial, decided: Flags, confidence: float) -> dict[str, float]:
     weights = trial.test.weights
-    accuracy = np.average(decided == (trial.test.labels == trial.positive), weights=weights)
+    right = decided == (trial.test.labels == trial.positive)
+    accuracy = np.average(right, weights=weights)
     everyone = np.zeros(len(weights), dtype=np.int64)
     (size,) = effective_sizes(weights, everyone, 1, trial.test.persons)
+    size *= weighting_efficiency(
+        weights @ right, weights.sum(), weights**2 @ right, weights @ weights
+    )
     low, high = wilson(accuracy, size, critical(confidence))
     return {
         "accuracy": float(accuracy),
@@ -133,5 +170,8 @@ def _first_line(message: object) -> str:
     return str(message).strip().partition("\n")[0].rstrip(":.") + "."
 
 
-def _without_min_group(option: str, value: str | None) -> str:
+def _as_compare_has_it(option: str, value: str | None) -> str:
+    if option not in _SHARED_OPTIONS:
+        return option.replace("_", " ")
+    # That advice counts a method's own held-out rows, and `compare` counts them all.
     return f"`{option}`" if value is None or option == "min_group" else f"`{option}={value}`"

@@ -11,8 +11,10 @@ from evenhand.estimators.learners import score
 from evenhand.estimators.postprocessing.held_out_scores import (
     fitting_table,
     held_out_scores,
+    on_own_scores,
     score_table,
 )
+from evenhand.estimators.prefit import adopted
 from evenhand.options import choice
 from evenhand.repairing.calibration.calibrate import METHODS, calibrate
 from evenhand.stats.arrays import Floats
@@ -49,6 +51,7 @@ class GroupCalibratedClassifier(Wrapper):
         (6000, 2)
     """
 
+    __metadata_request__fit: ClassVar = {"ids": True}
     __metadata_request__predict: ClassVar = {"sensitive_features": True}
     __metadata_request__predict_proba: ClassVar = {"sensitive_features": True}
     __metadata_request__score: ClassVar = {"sensitive_features": True}
@@ -69,15 +72,25 @@ class GroupCalibratedClassifier(Wrapper):
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, sensitive_features: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        sensitive_features: Any = None,
+        ids: Any = None,
+        **fit_params: Any,
     ) -> Self:
-        """Fit the learner, and a curve for each group on scores that it was not trained on."""
+        """Fit the learner, and a curve for each group on scores that it was not trained on.
+
+        Rows that share one of `ids` stay in one fold. `fit_params` reach the learner.
+        """
         choice("method", self.method, METHODS)
-        sample = self._read(X, y, sensitive_features, sample_weight)
+        sample = self._read(X, y, sensitive_features, sample_weight, ids, fit_params)
         self._positive = positive_class(sample.classes, None, matters=False)
         self.positive_ = sample.classes.tolist()[self._positive]
         self.estimator_, judged, scores = held_out_scores(
-            self.estimator, sample, self.cv, self.positive_, self.seed_
+            adopted(self.estimator, sample.classes), sample, self.cv, self.positive_, self.seed_
         )
         table, columns = fitting_table(judged, self._positive, scores)
         self.calibrator_ = calibrate(table, method=self.method, min_group=self.min_group, **columns)
@@ -88,7 +101,7 @@ class GroupCalibratedClassifier(Wrapper):
         self._check_new(X, sensitive_features=sensitive_features)
         codes = self.groups_.codes(sensitive_features)
         scores = score(self.estimator_, X, self.positive_, sensitive_features=sensitive_features)
-        chance = self.calibrator_.transform(score_table(self.groups_, codes, scores))
+        chance = on_own_scores(self.calibrator_.rule, score_table(self.groups_, codes, scores))
         return np.column_stack([1 - chance, chance] if self._positive else [chance, 1 - chance])
 
     def predict(self, X: Any, *, sensitive_features: Any = None) -> Any:

@@ -1,10 +1,13 @@
 """A learner's scores on rows it has not seen, as the table that `repair` and `calibrate` take."""
 
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 from sklearn.frozen import FrozenEstimator
 
+from evenhand.applying.applier import Applier
+from evenhand.applying.group_rule import GroupRule
 from evenhand.errors import InputError
 from evenhand.estimators.inputs import Sample
 from evenhand.estimators.learners import fit_learner, fresh, score, split_pipeline
@@ -55,3 +58,8 @@ def fitting_table(judged: Sample, positive: int, scores: Floats) -> tuple[pl.Dat
     columns, options = judged.outcome_columns(positive)
     table = score_table(judged.groups, judged.codes, scores).with_columns(columns)
     return table, options | {"groups": list(judged.groups.columns), "score": SCORE}
+
+
+def on_own_scores(rule: GroupRule, table: pl.DataFrame) -> Floats:
+    """Apply a rule to the scores of the learner it was fitted with, which are on its scale."""
+    return Applier(replace(rule, scale=None), SCORE).values(table)[0]

@@ -9,14 +9,25 @@ from sklearn.frozen import FrozenEstimator
 from evenhand.errors import InputError
 from evenhand.estimators.deciding import DecidingClassifier, counting_held_out, positive_matters
 from evenhand.estimators.inputs import Sample
-from evenhand.estimators.learners import as_chance, chance, fit_learner, fresh, score
+from evenhand.estimators.learners import (
+    as_chance,
+    chance,
+    favours_a_class,
+    fit_learner,
+    fresh,
+    own_cutoff,
+    score,
+    without_early_stopping,
+)
 from evenhand.estimators.postprocessing.group_model import GroupModel
 from evenhand.estimators.postprocessing.held_out_scores import (
     fitting_table,
     held_out_scores,
     is_frozen,
+    on_own_scores,
     score_table,
 )
+from evenhand.estimators.prefit import adopted
 from evenhand.estimators.splits import HELD_OUT, out_of_sample, splits_of
 from evenhand.options import number
 from evenhand.repairing.blind.search import fit_searched, follow_prices
@@ -35,9 +46,8 @@ class PolicyClassifier(DecidingClassifier):
     assumption, and the options that are not listed here, are those of `ConstrainedClassifier`.
 
     Args:
-        estimator: Or a FrozenEstimator, whose policy is fitted on every row given. They must be new
-            to it.
-
+        estimator: Or a FrozenEstimator, or any object with `predict_proba` and no `fit`. The policy
+            is then fitted on every row given, and they must be new to the model.
         blind: Decide without the group. Only `fit` then needs it.
         group_estimator: What a blind policy estimates the group with. None trains copies of
             `estimator`.
@@ -109,13 +119,18 @@ class PolicyClassifier(DecidingClassifier):
         *,
         sensitive_features: Any = None,
         ids: Any = None,
+        **fit_params: Any,
     ) -> Self:
-        """Fit. Pass `ids` if `predict` will have them. Rows that share one count as one person."""
+        """Fit. Pass `ids` if `predict` will have them. Rows that share one count as one person.
+
+        `fit_params` reach the learner. Among them, `groups` is for a splitter that takes groups.
+        """
         request = self._request()
-        sample = self._read(X, y, sensitive_features, sample_weight, ids)
+        sample = self._read(X, y, sensitive_features, sample_weight, ids, fit_params)
         self._orient(sample, matters=positive_matters(request) or self.threshold is not None)
         self.policy_: Policy | None = None
-        (self._fit_blind if self.blind else self._fit_by_group)(sample, request)
+        learner = adopted(self.estimator, sample.classes)
+        (self._fit_blind if self.blind else self._fit_by_group)(learner, sample, request)
         return self._done()
 
     def decision_probability(self, X: Any, *, sensitive_features: Any = None) -> Floats:
@@ -125,7 +140,7 @@ class PolicyClassifier(DecidingClassifier):
             return self.rule_.probability(self._cells(self.estimator_, self.guesser_, X))
         codes = self.groups_.codes(sensitive_features)
         scores = score(self.estimator_, X, self.positive_, sensitive_features=sensitive_features)
-        return self.policy_.probability(score_table(self.groups_, codes, scores))
+        return on_own_scores(self.policy_.rule, score_table(self.groups_, codes, scores))
 
     def predict(self, X: Any, *, sensitive_features: Any = None, ids: Any = None) -> Any:
         """Decide. A draw is keyed on the row's id, or else on its features; never on its position.
@@ -136,9 +151,9 @@ class PolicyClassifier(DecidingClassifier):
         probability = self.decision_probability(X, sensitive_features=sensitive_features)
         return self._labels(probability, X, ids)
 
-    def _fit_by_group(self, sample: Sample, request: Request) -> None:
+    def _fit_by_group(self, learner: Any, sample: Sample, request: Request) -> None:
         self.estimator_, judged, scores = held_out_scores(
-            self.estimator, sample, self.cv, self.positive_, self.seed_
+            learner, sample, self.cv, self.positive_, self.seed_
         )
         table, columns = fitting_table(judged, self._positive, scores)
         with counting_held_out(judged, sample):
@@ -148,7 +163,7 @@ class PolicyClassifier(DecidingClassifier):
                 confidence=request.confidence,
                 costs=request.costs,
                 budget=request.budget,
-                threshold=self.threshold,
+                threshold=self._threshold(request),
                 deterministic=self.deterministic,
                 min_group=self.min_group,
                 force=self.force,
@@ -162,24 +177,27 @@ class PolicyClassifier(DecidingClassifier):
             request, judged.without_groups_under(self.min_group), policy.probability(table)
         )
 
-    def _fit_blind(self, sample: Sample, request: Request) -> None:
-        frozen, group_model = is_frozen(self.estimator), self._group_learner()
+    def _fit_blind(self, learner: Any, sample: Sample, request: Request) -> None:
+        frozen, group_model = is_frozen(learner), self._group_learner()
         by_outcome = any(rate.needs_outcomes for rate in request.tolerances)
         splits = splits_of(self.cv, sample, self.seed_)
 
         def fit(part: Sample) -> tuple[Any, GroupModel]:
-            learner = fresh(self.estimator, self.seed_)
+            model = fresh(learner, self.seed_)
             if not frozen:
-                fit_learner(learner, part, self.seed_)
-            return learner, GroupModel.fit(
-                group_model, part, self._positive, by_outcome, self.seed_
-            )
+                fit_learner(model, part, self.seed_)
+            copied = model if self.group_estimator is None else None
+            guesser, part = without_early_stopping(fresh(group_model, self.seed_), copied, part)
+            if copied is None:
+                part = replace(part, fit_params={})
+            return model, GroupModel.fit(guesser, part, self._positive, by_outcome, self.seed_)
 
         (self.estimator_, self.guesser_), judged, cells = out_of_sample(
             sample, splits, fit, lambda models, part: self._cells(*models, part.X)
         )
-        if self.threshold is not None and request.costs is None and request.budget is None:
-            cut = as_chance(self.estimator_, np.array(number("threshold", self.threshold)))
+        threshold = self._threshold(request)
+        if threshold is not None and request.costs is None and request.budget is None:
+            cut = as_chance(self.estimator_, np.array(number("threshold", threshold)))
             above = cells[1::2].sum(axis=0) >= cut * (1 - 1e-12)
             request = replace(request, budget=float(np.average(above, weights=judged.weights)))
 
@@ -193,6 +211,13 @@ class PolicyClassifier(DecidingClassifier):
             follow_prices(pool, driver.programme)
             self._adopt(pool, fit_searched(pool, driver, follow_prices), judged)
         self.rule_ = replace(self.rule_, blends=self.rule_.blends @ merge)
+
+    def _threshold(self, request: Request) -> float | None:
+        """Class weights say where the user wants the cut-off, unless something else does."""
+        is_set = self.threshold is not None or request.costs or request.budget is not None
+        if is_set or not favours_a_class(self.estimator):
+            return self.threshold
+        return own_cutoff(self.estimator_)
 
     def _group_learner(self) -> Any:
         learner = self.group_estimator

@@ -8,10 +8,13 @@ from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, Trans
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from evenhand.errors import RefusalError
 from evenhand.estimators.base import GroupEstimator, seed_from
-from evenhand.estimators.inputs import check_paired, read_sample
+from evenhand.estimators.inputs import Sample, check_paired, positive_class, read_sample
+from evenhand.messages import message
 from evenhand.options import number, whole_number
 from evenhand.stats.arrays import Floats
+from evenhand.stats.guarantee import is_nearly_constant
 from evenhand.stats.prototypes import PrototypeLoss, fit_prototypes
 
 _CHECKS = {"accept_sparse": "csr", "dtype": np.float64}
@@ -36,6 +39,9 @@ class FairRepresentation(
         alpha: The strength of the ridge penalty that keeps small data from being memorised.
         max_iter: Steps of L-BFGS. More steps improve the fit slowly, and are not needed for a sound
             one.
+        budget: The share of people for whom `predict` gives the positive class, of two.
+        positive: That class. Needed with `budget`, unless the labels are 0/1, true/false or yes/no.
+        force: Have `predict` answer even if it gives nearly everyone one class.
         random_state: Seeds the prototypes' starting points.
 
     Attributes:
@@ -59,6 +65,9 @@ class FairRepresentation(
         reconstruction: float = 0.1,
         alpha: float = 0.5,
         max_iter: int = 150,
+        budget: float | None = None,
+        positive: Any = None,
+        force: bool = False,
         random_state: Any = 0,
     ) -> None:
         self.n_prototypes = n_prototypes
@@ -66,6 +75,9 @@ class FairRepresentation(
         self.reconstruction = reconstruction
         self.alpha = alpha
         self.max_iter = max_iter
+        self.budget = budget
+        self.positive = positive
+        self.force = force
         self.random_state = random_state
 
     def fit(
@@ -86,9 +98,11 @@ class FairRepresentation(
         )
         self.prototypes_ = self._model.mean + self._model.centres * self._model.scale
         self._n_features_out = self.n_prototypes
+        memberships = self._model.memberships(sample.X)
         self.classifier_ = LogisticRegression(solver="newton-cholesky").fit(
-            self._model.memberships(sample.X), sample.y, sample.weights
+            memberships, sample.y, sample.weights
         )
+        self._set_cutoff(sample, self.classifier_.predict_proba(memberships))
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -96,14 +110,42 @@ class FairRepresentation(
         return self._memberships(X)
 
     def predict(self, X: Any) -> Any:
-        """Return the likeliest class, given the memberships alone."""
-        memberships = self._memberships(X)
-        return self.classifier_.predict(memberships)
+        """Return the likeliest class given the memberships alone, unless there is a `budget`."""
+        chances = self.predict_proba(X)
+        if self._constant_share is not None and not self.force:
+            text = (
+                f"The likeliest class is the same for {self._constant_share:.1%} of people, which "
+                "is nearly constant. Say what share to select with `budget`, or use predict_proba."
+            )
+            raise RefusalError(message("nearly_constant", text, selected=1 - self._constant_share))
+        if self._cutoff is None:
+            return self.classes_[chances.argmax(axis=1)]
+        positive, cutoff = self._cutoff
+        return self.classes_[np.where(chances[:, positive] > cutoff, positive, 1 - positive)]
 
     def predict_proba(self, X: Any) -> Any:
         """Return each class's probability, given the memberships alone."""
         memberships = self._memberships(X)
         return self.classifier_.predict_proba(memberships)
+
+    def _set_cutoff(self, sample: Sample, chances: Floats) -> None:
+        self._cutoff: tuple[int, float] | None = None
+        self._constant_share: float | None = None
+        if self.budget is not None:
+            positive = positive_class(sample.classes, self.positive, matters=True)
+            below = 1 - number("budget", self.budget, 0, 1)
+            cutoff = np.quantile(
+                chances[:, positive], below, weights=sample.weights, method="inverted_cdf"
+            )
+            self._cutoff = positive, float(cutoff)
+            return
+        predicted = chances.argmax(axis=1)
+        usual = np.bincount(predicted, sample.weights).argmax()
+        selected, real = (
+            np.average(each != usual, weights=sample.weights) for each in (predicted, sample.labels)
+        )
+        if is_nearly_constant(float(selected), float(real)):
+            self._constant_share = float(1 - selected)
 
     def _memberships(self, X: Any) -> Floats:
         check_is_fitted(self)

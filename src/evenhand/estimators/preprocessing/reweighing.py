@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 from sklearn.utils import column_or_1d
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
 from evenhand.errors import InputError
 from evenhand.estimators.base import Wrapper
+from evenhand.estimators.inputs import check_paired
 from evenhand.estimators.learners import check_refittable, fit_learner, fresh
 from evenhand.messages import listing
 from evenhand.stats.arrays import Floats, share, totals
@@ -51,11 +53,17 @@ class Reweighing(Wrapper):
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, sensitive_features: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        sensitive_features: Any = None,
+        **fit_params: Any,
     ) -> Self:
         """Work the weights out, multiply `sample_weight` by them, and fit the learner."""
         check_refittable(self.estimator)
-        sample = self._read(X, y, sensitive_features, sample_weight)
+        sample = self._read(X, y, sensitive_features, sample_weight, None, fit_params)
         shape = len(sample.groups) + 1, len(sample.classes)
         joint = totals(sample.cells, sample.weights, *shape)[:-1]
         factors = share(np.outer(joint.sum(axis=1), joint.sum(axis=0)) / joint.sum(), joint)
@@ -75,7 +83,8 @@ class Reweighing(Wrapper):
 
     def row_weights(self, y: Any, *, sensitive_features: Any) -> Floats:
         """Return each row's weight, for the fitted rows or new ones, to use in other training."""
-        self._check_new(y, sensitive_features=sensitive_features)
+        check_is_fitted(self)
+        check_paired(y, sensitive_features=sensitive_features)
         values, index = np.unique(column_or_1d(y), return_inverse=True)
         known = self.classes_.tolist()
         if unseen := [value for value in values.tolist() if value not in known]:

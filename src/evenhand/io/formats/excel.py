@@ -27,7 +27,8 @@ from evenhand.io.formats.header_row import (
 )
 from evenhand.io.formats.non_data import data_rows, kinds_of_rows
 from evenhand.io.formats.reader import Batch, FileReader, Wanted
-from evenhand.io.frames import to_series
+from evenhand.io.formats.xlsx_package import Package
+from evenhand.io.frames import EXACT_FLOATS, to_series
 from evenhand.io.headers import folded
 from evenhand.io.numbers import parse_numbers
 from evenhand.messages import listing, suggestion
@@ -43,6 +44,9 @@ class SheetReader(FileReader):
             # Opened by content, since a workbook is often saved under another suffix.
             with path.open("rb") as file:
                 book = CalamineWorkbook.from_filelike(file)
+            self.package = Package.of(path)
+            if self.package:
+                self.package.refuse_sparse(name)
             sheet = (
                 _named(book, name, path)
                 if name is not None
@@ -61,6 +65,26 @@ class SheetReader(FileReader):
         self.header_row = find_header(head, wanted.columns)
         self.titles = [row + 1 for row in title_rows(head, self.header_row)]
         super().__init__(path, head[self.header_row], wanted)
+        self._fill_merged({self.positions[each] for each in self.wanted.counts})
+
+    def _fill_merged(self, counts: set[int]) -> None:
+        """What is merged down several rows belongs to each, unless it is a number of people."""
+        for (top, left), (bottom, _) in _merged_ranges(self.sheet):
+            if (
+                self.header_row < top < len(self.values)
+                and left < len(self.header)
+                and left not in counts
+            ):
+                for row in self.values[top + 1 : bottom + 1]:
+                    row[left] = self.values[top][left]
+
+    @cached_property
+    def hidden(self) -> list[str] | None:
+        """The columns that the sheet hides, or None if its format does not tell."""
+        if not self.package:
+            return None
+        places = self.package.hidden_columns(self.name)
+        return [name for at, name in enumerate(self.names()) if at in places]
 
     @property
     def title(self) -> str:
@@ -119,26 +143,35 @@ def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[in
 
 
 def _values(sheet: CalamineSheet, rows: int | None = None) -> list[list[Any]]:
-    """The cells from A1 on. Text that is merged down several rows belongs to each of them."""
+    """The cells from A1 on."""
     values: list[list[Any]] = sheet.to_python(
         skip_empty_area=False, nrows=rows, preserve_errors=True, empty_as_none=True
     )
-    for (top, left), (bottom, _) in _merged_ranges(sheet) if rows is None else ():
-        if top < len(values) and left < len(values[top]) and isinstance(values[top][left], str):
-            for row in values[top + 1 : bottom + 1]:
-                row[left] = values[top][left]
     return values
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _simplest(cell: Any) -> Any:
     """A whole number as an integer, and an error such as #DIV/0! as its text."""
     if type(cell) is float:
-        return int(cell) if cell.is_integer() and abs(cell) < 2**63 else cell
+        return int(cell) if cell.is_integer() and abs(cell) < EXACT_FLOATS["Float64"] else cell
     return getattr(cell, "value", cell)
 
 
 def _texts(row: Sequence[Any]) -> list[str]:
-    return [c if type(c) is str else "" if c is None else str(_simplest(c)) for c in row]
+    return [cell if type(cell) is str else _text(_simplest(cell)) for cell in row]
+
+
+def _text(cell: Any) -> str:
+    if type(cell) is float and cell.is_integer():
+        return f"{cell:.15E}"  # its last digits are lost, and this shows that
+    return "" if cell is None else str(cell)
 
 
 def _named(book: CalamineWorkbook, name: str, path: Path) -> CalamineSheet:
@@ -148,13 +181,13 @@ def _named(book: CalamineWorkbook, name: str, path: Path) -> CalamineSheet:
             f"There is no sheet {name!r} in {path}.{suggestion(str(name), book.sheet_names)} "
             f"The sheets are: {listing(book.sheet_names, 30)}."
         )
-    return book.get_sheet_by_name(name if name in matches else matches[0], load_merged_cells=True)
+    return _sheet(book, name if name in matches else matches[0])
 
 
 def _holding(book: CalamineWorkbook, wanted: Sequence[str], path: Path) -> CalamineSheet:
     """The visible sheet with the most wanted columns. Of several with all, none is guessed."""
     sheets = [
-        book.get_sheet_by_name(each.name, load_merged_cells=True)
+        _sheet(book, each.name)
         for each in book.sheets_metadata
         if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
     ]

@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 
 from evenhand.io.formats.reader import Batch, FileReader, Wanted
+from evenhand.io.frames import UUID, uuid_text
+from evenhand.io.headers import find_columns
 
 BATCH_ROWS = 250_000
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -20,23 +22,42 @@ def partition_values(folders: Sequence[str]) -> dict[str, str | None]:
     return {unquote(key): None if text == NULL_PARTITION else unquote(text) for key, text in pairs}
 
 
+def scan_columnar(path: Path, kind: str) -> pl.LazyFrame:
+    """A Parquet or Arrow file, with any UUIDs as text."""
+    read = pl.scan_parquet if kind == "parquet" else pl.scan_ipc
+    rows = read(path.absolute(), glob=False, hive_partitioning=False)
+    schema = rows.collect_schema()
+    if not any(
+        dtype == pl.Binary or isinstance(dtype, pl.BaseExtension) for dtype in schema.values()
+    ):
+        return rows
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    stored = parquet.read_schema(path) if kind == "parquet" else pa.ipc.open_file(str(path)).schema
+    uuids = (
+        at for at, each in enumerate(stored.types) if getattr(each, "extension_name", None) == UUID
+    )
+    return rows.with_columns(uuid_text(pl.nth(at), schema.dtypes()[at]) for at in uuids)
+
+
 class ParquetReader(FileReader):
     """A file with typed columns, and those of the partition that it is in."""
 
     unit = "row"
 
     def __init__(
-        self, path: Path, kind: str, partition: Mapping[str, str | None], wanted: Wanted
+        self, path: Path, stored: pl.LazyFrame, partition: Mapping[str, str | None], wanted: Wanted
     ) -> None:
-        read = pl.scan_parquet if kind == "parquet" else pl.scan_ipc
-        self.stored = read(path.absolute(), glob=False, hive_partitioning=False)
-        stored = self.stored.collect_schema()
+        self.stored, self.partition = stored, partition
+        names = stored.collect_schema()
         self.scan = self.stored.with_columns(
             pl.lit(text, pl.String).alias(key)
             for key, text in partition.items()
-            if key not in stored
+            if key not in names
         )
         super().__init__(path, self.schema().names(), wanted)
+        find_columns(wanted.columns, self.header, self.title)  # a scan cannot compare twins
 
     @cached_property
     def height(self) -> int:

@@ -11,8 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from evenhand.errors import InputError
-from evenhand.io.headers import find_columns
-from evenhand.io.numbers import parse_numbers
+from evenhand.io.headers import find_all_columns, repeated_column
+from evenhand.io.numbers import decimal_marks, parse_numbers
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,22 @@ class FileReader(ABC):
     titles: Sequence[int] = ()  # the lines above the header that hold something
 
     def __init__(self, path: Path, header: Sequence[str], wanted: Wanted) -> None:
-        self.path, self.header, self.wanted = path, list(header), wanted
-        self.positions = find_columns(wanted.columns, header, self.title)
+        self.path, self.header = path, list(header)
+        self._found = find_all_columns(wanted.columns, header, self.title)
+        # A column can be there twice. Its twin is read too, to see that they agree.
+        self._twins = {
+            f"{name} (column {at + 1})": (name, at)
+            for name, each in self._found.items()
+            for at in each[1:]
+        }
+        self._first_lines: dict[str, list[int]] = {}
+        self.positions = {name: each[0] for name, each in self._found.items()}
+        self.positions |= {twin: at for twin, (_, at) in self._twins.items()}
+
+        def with_twins(names: Collection[str]) -> list[str]:
+            return [*names, *(twin for twin, (name, _) in self._twins.items() if name in names)]
+
+        self.wanted = Wanted(*map(with_twins, vars(wanted).values()))
 
     @property
     def notes(self) -> list[str]:
@@ -91,6 +105,14 @@ class FileReader(ABC):
         """The requested columns, out of them all."""
         return pl.DataFrame({name: rows.to_series(at) for name, at in self.positions.items()})
 
+    def without_twins(self, columns: pl.DataFrame, batch: Batch) -> pl.DataFrame:
+        for twin, (name, _) in self._twins.items():
+            if len(rows := columns[name].ne_missing(columns[twin]).arg_true()):
+                raise repeated_column(
+                    name, self._found[name], self.title, f"{self.unit} {batch.lines[rows[0]]:,}"
+                )
+        return columns.drop(self._twins) if self._twins else columns
+
     def numbers(self, batch: Batch, name: str) -> pl.Series:
         """One requested column of a batch, as numbers."""
         cells = batch.cells[name]
@@ -105,4 +127,21 @@ class FileReader(ABC):
                 )
             # No one counts 1,250 people and means one and a quarter. 1.250 could be either.
             marks = marks or frozenset("." if cells.str.contains(",").any() else ".,")
+        self._check_mark(cells, batch)
         return parse_numbers(cells, marks, lambda row: self.place(batch.lines[row]))
+
+    def _check_mark(self, cells: pl.Series, batch: Batch) -> None:
+        """Batches are read one by one, so the decimal mark may not change from one to the next."""
+        is_first = (
+            self._first_lines.setdefault(cells.name, batch.lines[:1].tolist())
+            == batch.lines[:1].tolist()
+        )
+        if is_first or "," in self.nearby_marks or cells.dtype != pl.String:
+            return
+        commas = cells.str.contains(",", literal=True)
+        if commas.any() and decimal_marks(cells) == {","}:
+            raise InputError(
+                f"Column {cells.name!r} has a decimal comma near "
+                f"{self.place(batch.lines[commas.arg_true()[0]])}, "
+                "and none in its first rows. Save it with one decimal mark throughout."
+            )

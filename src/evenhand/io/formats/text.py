@@ -20,16 +20,17 @@ ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
 class TextFile:
     """A file's text. Its encoding is None until a byte shows that it is not plain ASCII."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.encoding: str | None = None
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
+        self.path, self.encoding, self._is_named = path, encoding, encoding is not None
         self.done = 0.0
+        if encoding == "utf-8" and next(self._bytes()).startswith(codecs.BOM_UTF8):
+            self.encoding = "utf-8-sig"
 
     @property
     def notes(self) -> list[str]:
-        if self.encoding != "cp1252":
+        if self._is_named or self.encoding != "cp1252":
             return []
-        text = f"Read {self.path} as Windows-1252. If letters look wrong, save it as UTF-8."
+        text = f"Read {self.path} as Windows-1252. If letters look wrong, name its `encoding`."
         return [message("assumed_encoding", text, encoding=self.encoding)]
 
     def head(self) -> bytes:
@@ -41,7 +42,8 @@ class TextFile:
         decoder = None
         for number, chunk in enumerate(self._bytes()):
             # UTF-16 without a byte-order mark is all ASCII bytes, every other one zero.
-            if decoder is None and (not chunk.isascii() or (number == 0 and 0 in chunk[:2])):
+            is_wide = number == 0 and 0 in chunk[:2]
+            if decoder is None and (self._is_named or is_wide or not chunk.isascii()):
                 self.encoding = self.encoding or self._detect(chunk)
                 decoder = codecs.getincrementaldecoder(self.encoding)()
             try:
@@ -51,7 +53,7 @@ class TextFile:
                 line = earlier + chunk.count(b"\n", 0, getattr(error, "start", 0)) + 1
                 raise InputError(
                     f"{self.path} starts as {self.encoding} text, but line {line:,} is not. It "
-                    "mixes encodings or was cut short. Export it again as UTF-8."
+                    "mixes encodings or was cut short. Name its `encoding`, or export it as UTF-8."
                 ) from error
             if text:
                 yield text
@@ -69,7 +71,7 @@ class TextFile:
         if encoding is None:
             raise InputError(
                 f"{self.path} is not text in UTF-8, UTF-16 or Windows-1252, nor Parquet or a "
-                "workbook. Save it as CSV in UTF-8, unpacked or gzipped."
+                "workbook. Name its `encoding`, or save it as CSV in UTF-8, unpacked or gzipped."
             )
         return encoding
 

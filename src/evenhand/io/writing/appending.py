@@ -3,8 +3,9 @@
 import codecs
 import gzip
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import polars as pl
 
@@ -12,9 +13,13 @@ from evenhand.errors import InputError
 from evenhand.io.files import Piece
 from evenhand.io.formats.csv import CsvLines, CsvReader
 from evenhand.io.formats.json import JsonReader
+from evenhand.io.formats.parquet import BATCH_ROWS, ParquetReader
 from evenhand.io.formats.reader import FileReader
 from evenhand.io.formats.text import TextFile
 from evenhand.io.paths import KINDS, suffix_of
+
+if TYPE_CHECKING:
+    from evenhand.io.formats.excel import SheetReader
 
 _ROW_MARK = "\x1e"  # parts new rows, whose cells could hold a line break
 
@@ -34,11 +39,49 @@ def appender_for(tables: Sequence[FileReader], out: Path) -> Appender | None:
         own = suffix == suffix_of(table.path) and KINDS.get(suffix, "delimited") == "delimited"
         if own or suffix == fitting:
             return lambda extended, path: _write_text(_delimited(table, extended), path, table.text)
+    if is_whole_workbook(table, out):
+        from evenhand.io.writing.xlsx_in_place import extend_workbook
+
+        return partial(extend_workbook, cast("SheetReader", table))
     if hasattr(table, "sheet") and out.suffix.lower() == ".xlsx":
         from evenhand.io.writing.excel import extend_sheet
 
         return partial(extend_sheet, table)
+    is_parquet = KINDS.get(suffix) == KINDS.get(suffix_of(table.path)) == "parquet"
+    if is_parquet and isinstance(table, ParquetReader) and not table.partition:
+        return partial(_extend_parquet, table.path)
     return None
+
+
+def is_whole_workbook(table: FileReader, out: Path) -> bool:
+    """Whether `out` can be a copy of an xlsx file, with all its sheets and formulas."""
+    macros = {suffix_of(each) == ".xlsm" for each in (out, table.path)}
+    return (
+        bool(getattr(table, "package", None))
+        and suffix_of(out) in (".xlsx", ".xlsm")
+        and len(macros) == 1
+    )
+
+
+def _extend_parquet(source: Path, extended: Iterable[Extended], path: Path) -> None:
+    """Keep every column's own Arrow type, and the metadata that holds pandas' index."""
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    added = (new.to_arrow() for _, new in extended)
+    waiting = next(added)
+    with parquet.ParquetFile(source) as stored:
+        schema = reduce(pa.Schema.append, waiting.schema, stored.schema_arrow)
+        with parquet.ParquetWriter(path, schema, compression="zstd") as writer:
+            for rows in stored.iter_batches(BATCH_ROWS):
+                while len(waiting) < len(rows):
+                    waiting = pa.concat_tables([waiting, next(added)])
+                writer.write_table(
+                    pa.table([*rows.columns, *waiting[: len(rows)].columns], schema=schema)
+                )
+                waiting = waiting[len(rows) :]
+    for _ in added:  # reading to the end completes the reader's notes
+        pass
 
 
 def _write_text(chunks: Iterable[bytes], path: Path, like: TextFile | None) -> None:

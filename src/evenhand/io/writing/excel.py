@@ -2,12 +2,11 @@
 
 import math
 import re
-import warnings
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,24 +35,22 @@ class _SheetWriter:
         self.book, self.sheet = book, book.add_worksheet(None if name.lower() in taken else name)
         for column, title in enumerate(header):
             self.sheet.set_column(column, column, min(max(len(title) + 2, 12), 40))
-        self.formats: dict[str | None, Any] = {None: None, "General": None}
+        self.formats: dict[str | None, Any] = {None: None}
         self.row = 0
 
-    def add_row(self, values: Sequence[Any], formats: Sequence[str | None] = ()) -> None:
+    def add_row(self, values: Sequence[Any]) -> None:
         if self.row >= MOST_ROWS or len(values) > MOST_COLUMNS:
             raise InputError(
                 f"A sheet holds at most {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns. Write "
                 "this table as .csv or .parquet."
             )
-        for column, (value, shown) in enumerate(
-            zip(values, chain(formats, repeat(None)), strict=False)
-        ):
+        for column, value in enumerate(values):
             if value is not None:
-                self._add_cell(column, value, shown)
+                self._add_cell(column, value)
         self.row += 1
 
-    def _add_cell(self, column: int, value: Any, shown: str | None) -> None:
-        shown = shown or TIME_FORMATS.get(type(value))
+    def _add_cell(self, column: int, value: Any) -> None:
+        shown = TIME_FORMATS.get(type(value))
         if shown not in self.formats:
             self.formats[shown] = self.book.add_format({"num_format": shown})
         if isinstance(value, bool):
@@ -113,30 +110,20 @@ def _typed(column: pl.Series) -> pl.Series:
     return column.fill_nan(None) if column.dtype.is_float() else column
 
 
-def extend_sheet(table: Any, extended: Iterable["Extended"], path: Path) -> None:
-    """Copy a sheet's values and number formats, in place, with new columns at their right."""
+def cells_by_row(table: Any, extended: Iterable["Extended"]) -> dict[int, tuple[Any, ...]]:
+    """The new cells of a sheet's header and of each row of data, by its number."""
     ((piece, new),) = extended
-    added = dict(zip(piece.batch.lines.tolist(), new.fill_nan(None).iter_rows(), strict=True))
-    added[table.header_row + 1] = tuple(new.columns)
-    with (
-        closing(_number_formats(table.path, table.name)) as formats,
-        _new_book(path) as book,
-    ):
-        writer = _SheetWriter(book, table.name[:31], [*table.header, *new.columns])
+    added = dict(zip(piece.batch.lines.tolist(), new.iter_rows(), strict=True))
+    return {table.header_row + 1: tuple(new.columns)} | added
+
+
+def extend_sheet(table: Any, extended: Iterable["Extended"], path: Path) -> None:
+    """Copy the values of a sheet of another format, in place, with new columns at their right."""
+    added = cells_by_row(table, extended)
+    with _new_book(path) as book:
+        writer = _SheetWriter(book, table.name[:31], [*table.header, *added[table.header_row + 1]])
+        for at, name in enumerate(table.names()):
+            if name in (table.hidden or ()):
+                writer.sheet.set_column(at, at, None, None, {"hidden": True})
         for number, values in enumerate(table.values, 1):
-            shown = next(formats, ())[: len(values)]
-            writer.add_row([*values, *added.get(number, ())], shown)
-
-
-def _number_formats(path: Path, name: str) -> Generator[Sequence[str | None], None, None]:
-    """Yield how each row's numbers are shown, as in `00123` or `12.5%`, for an xlsx file."""
-    if path.suffix.lower() not in (".xlsx", ".xlsm"):
-        return
-    from openpyxl import load_workbook
-
-    with warnings.catch_warnings(action="ignore"):  # about styles and extensions that it skips
-        book = load_workbook(path, read_only=True, data_only=True, keep_links=False)
-        with closing(book):
-            book[name].reset_dimensions()
-            for row in book[name].iter_rows():
-                yield [cell.number_format for cell in row]
+            writer.add_row([*values, *added.get(number, ())])

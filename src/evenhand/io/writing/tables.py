@@ -1,11 +1,11 @@
 """Tables out: new files, and the user's own file with columns added."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
@@ -13,12 +13,12 @@ from evenhand.errors import InputError
 from evenhand.io.destinations import check_destination, replacing
 from evenhand.io.files import Files
 from evenhand.io.formats.csv import CsvReader
-from evenhand.io.formats.reader import Wanted
 from evenhand.io.headers import folded
 from evenhand.io.paths import PathLike, suffix_of
-from evenhand.io.sources import lazy_from
-from evenhand.io.writing.appending import Extended, appender_for
-from evenhand.messages import listing
+from evenhand.io.reading import AS_FOUND
+from evenhand.io.sources import lazy_from, read_table
+from evenhand.io.writing.appending import Extended, appender_for, is_whole_workbook
+from evenhand.messages import Message, listing, message
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
 BINARY_SUFFIXES = (".parquet", ".xlsx")
@@ -43,6 +43,17 @@ def write_table(frame: pl.DataFrame | pl.LazyFrame, path: PathLike) -> None:
         _write(frame.lazy(), scratch, None)
 
 
+def write_with_index(frame: Any, path: PathLike) -> None:
+    """Write a pandas frame as Parquet, as pandas reads it back."""
+    import pyarrow as pa
+
+    with replacing(path) as scratch:
+        try:
+            frame.to_parquet(scratch)
+        except (pa.ArrowException, ValueError):  # a column of mixed types, which is written as text
+            _write(read_table(frame).lazy(), scratch, None)
+
+
 def write_sheets(tables: Mapping[str, pl.DataFrame], path: PathLike) -> None:
     """Write a workbook with a sheet for each table."""
     from evenhand.io.writing.excel import write_frames
@@ -62,37 +73,35 @@ def write_folder(tables: Mapping[str, pl.DataFrame], folder: Path, inputs: Itera
 
 
 def extend_file(
-    data: PathLike | Sequence[PathLike],
+    files: Files,
     out: PathLike,
-    columns: Sequence[str],
-    numbers: Sequence[str],
     compute: Callable[[pl.DataFrame], pl.DataFrame],
-    sheet: str | None = None,
-) -> int:
-    """Copy a table to `out` with the columns that `compute` adds. Return the number of rows.
+    check_all: Callable[[], None] = lambda: None,
+) -> tuple[int, list[str]]:
+    """Copy a table to `out` with the columns that `compute` adds. Return its rows, and any notes.
 
     `compute` is given each batch of the requested columns, in order, and must return one row for
-    each of its rows. It is given an empty batch only when the table has no rows.
+    each of its rows. It is given an empty batch only when the table has no rows. `check_all` can
+    still refuse once it has seen them all.
     """
-    files = Files(data, Wanted(columns, numbers), sheet)
     check_destination(out, files.paths)
     append = appender_for(files.tables, Path(out))
     if append is None:
         check_table_name(out)
     schema = files.whole_schema() if append is None else None
     own = {folded(name) for name in schema or files.tables[0].header}
+    hidden = [name for table in files.tables for name in getattr(table, "hidden", None) or ()]
     rows = 0
 
     def extended() -> Iterator[Extended]:
         nonlocal rows
         new = None
         for piece in files.pieces(whole=append is None):
-            new = compute(piece.columns) if new is None or len(piece.batch.lines) else new.clear()
-            if clashes := [name for name in new.columns if folded(name) in own]:
-                raise InputError(
-                    f"{files.tables[0].title} already has a column {listing(clashes)}, which would "
-                    "be written over. Rename it, or give the new columns a `prefix`."
-                )
+            if new is None:
+                new = compute(piece.columns)
+                _check_new_columns(files, Path(out), new.columns, own)
+            else:
+                new = compute(piece.columns) if len(piece.batch.lines) else new.clear()
             rows += new.height
             yield piece, new
 
@@ -101,12 +110,47 @@ def extend_file(
             append(extended(), scratch)
         else:
             assert schema is not None
-            batches = (files.whole_rows(piece, schema).hstack(new) for piece, new in extended())
+            wholes = ((files.whole_rows(piece, schema), new) for piece, new in extended())
+            batches = (whole.drop(hidden, strict=False).hstack(new) for whole, new in wholes)
             first = next(batches)
             table = lazy_from(lambda: chain([first], batches), first.schema)
             like = files.tables[0]
             _write(table, scratch, like if isinstance(like, CsvReader) else None)
-    return rows
+        check_all()
+    return rows, [*files.notes, *_not_kept(files, Path(out), hidden if append is None else [])]
+
+
+def _check_new_columns(files: Files, out: Path, added: Sequence[str], own: Collection[str]) -> None:
+    if clashes := [name for name in added if folded(name) in own]:
+        raise InputError(
+            f"{files.tables[0].title} already has a column {listing(clashes)}, which would be "
+            "written over. Rename it, or give the new columns a `prefix`."
+        )
+    try:
+        there = Files(out, files.wanted, AS_FOUND).tables[0].header if out.is_file() else None
+    except InputError:
+        return
+    # `--out *.csv` names the first of the inputs. An earlier output has the new columns already.
+    if there and not any(
+        folded(name).endswith(folded(added[-1]).rpartition("_")[2]) for name in there
+    ):
+        raise InputError(
+            f"{out} holds rows that are still to be decided, and is not written over. Choose "
+            "another name, or remove it first."
+        )
+
+
+def _not_kept(files: Files, out: Path, hidden: Sequence[str]) -> Iterator[Message]:
+    """Say what a copy of a workbook lacks."""
+    first = files.tables[0]
+    if not hasattr(first, "sheet") or (len(files.tables) == 1 and is_whole_workbook(first, out)):
+        return
+    text = "Only the table's values were copied: not formulas, styles or other sheets."
+    if hidden:
+        text += f" Hidden columns were left out: {listing(dict.fromkeys(hidden))}."
+    elif getattr(first, "hidden", None) is None:
+        text += " This format does not tell which columns are hidden, so any that were now show."
+    yield message("values_only", text, hidden=list(hidden))
 
 
 def _write(rows: pl.LazyFrame, path: Path, like: CsvReader | None) -> None:

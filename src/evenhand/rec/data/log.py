@@ -76,6 +76,6 @@ class ClickLog:
         if self.folder is None or not plain:
             return Origin()
         paths = [Path(each) for each in values if isinstance(each, str | os.PathLike)]
-        files = Origin.of(filter(os.path.isfile, paths), (), None).files
+        files = Origin.of(filter(os.path.isfile, paths), ()).files
         arguments = [os.fspath(each) for each in (*before, self.folder)]
         return Origin(call, {"arguments": arguments, **given}, {**files, **self.origin.files})

@@ -14,7 +14,7 @@ from evenhand.repairing.refusals import check_rates_defined
 from evenhand.repairing.request import Request
 from evenhand.stats.arrays import Flags, Floats, Ints, share, totals
 from evenhand.stats.guarantee import POOL_ROWS
-from evenhand.stats.intervals import effective_sizes
+from evenhand.stats.intervals import effective_sizes, weighting_efficiency
 from evenhand.stats.mixing import Candidates
 
 MOST_BLIND_GROUPS = 100
@@ -47,6 +47,7 @@ class BlindPool(Pool):
     """Candidate rules, each tallied once on the rows that they are judged on.
 
     Each of `batches` holds the weight that its rules select, shaped (groups + 1, outcomes, rules).
+    `squares` holds the same for the squares of survey weights, if there are any.
     The extra group is the rows that no gap covers. The first rules are "no one" and "everyone".
     """
 
@@ -91,6 +92,9 @@ class BlindPool(Pool):
         self.cuts = np.array([np.inf, -np.inf])
         self.batches = [np.stack([np.zeros_like(self.whole), self.whole], axis=-1)]
         self._bounds = [0, 2]
+        self.whole2 = totals(self.cells, weights**2, count, 2)
+        is_weighted = bool(np.ptp(weights))
+        self.squares = [np.stack([0 * self.whole2, self.whole2], axis=-1)] if is_weighted else []
 
     @property
     def bounds(self) -> Ints:
@@ -120,20 +124,30 @@ class BlindPool(Pool):
         levels = len(steps) + 1
         level = np.arange(levels).repeat(np.diff(steps, prepend=-1, append=len(scores) - 1))
         index = self.cells[order] * levels + level
-        counts = totals(index, self.weights[order], *self.whole.shape, levels)
-        self.batches.append(np.cumsum(counts[..., :0:-1], axis=-1)[..., ::-1])
+        for batches, power in ((self.batches, 1), (self.squares, 2)):
+            if batches:
+                counts = totals(index, self.weights[order] ** power, *self.whole.shape, levels)
+                batches.append(np.cumsum(counts[..., :0:-1], axis=-1)[..., ::-1])
         self.cuts = np.r_[self.cuts, (ordered[steps] + ordered[steps + 1]) / 2]
         self._bounds.append(len(self.cuts))
         self.blends = np.vstack([self.blends, blend])
 
     def rules(self, chosen: Ints) -> Rules:
-        places = zip(self._batch_of(chosen), chosen, strict=True)
-        selected = [self.batches[batch][..., at - self._bounds[batch]] for batch, at in places]
-        return self._tallied(np.stack(selected, axis=-1), self.cuts[chosen])
+        places = list(zip(self._batch_of(chosen), chosen, strict=True))
+        sums = [
+            np.stack(
+                [batches[batch][..., at - self._bounds[batch]] for batch, at in places], axis=-1
+            )
+            for batches in (self.batches, self.squares)
+            if batches
+        ]
+        return self._tallied(self.cuts[chosen], *sums)
 
     def rules_from(self, run: int) -> Rules:
-        selected = np.concatenate(self.batches[run:], axis=-1)
-        return self._tallied(selected, self.cuts[self._bounds[run] :])
+        sums = [
+            np.concatenate(each[run:], axis=-1) for each in (self.batches, self.squares) if each
+        ]
+        return self._tallied(self.cuts[self._bounds[run] :], *sums)
 
     def rule(self, mixture: Mixture) -> MixedRule:
         chosen, chances = mixture.chosen, mixture.weights / mixture.weights.sum()
@@ -176,7 +190,13 @@ class BlindPool(Pool):
     def _batch_of(self, chosen: Ints) -> Ints:
         return np.searchsorted(self._bounds, chosen, "right") - 1
 
-    def _tallied(self, selected: Floats, cuts: Floats) -> Rules:
+    def _tallied(self, cuts: Floats, selected: Floats, squares: Floats | None = None) -> Rules:
+        def efficiency(rate: Rate) -> Floats | float:
+            if squares is None:
+                return 1.0
+            sums = selected, self.whole[..., None], squares, self.whole2[..., None]
+            return weighting_efficiency(*(each[:-1, rate.outcomes].sum(axis=1) for each in sums))
+
         def rates(rate: Rate) -> tuple[Floats, Floats]:
             """Each group's rate, and everyone's, which stands in where a group has none."""
             chosen = selected[:-1, rate.outcomes].sum(axis=1)
@@ -206,6 +226,7 @@ class BlindPool(Pool):
             cost_of(chosen, whole, self.request.unit_costs),
             lambda rate: rates(rate)[0],
             planned,
+            efficiency,
         )
 
     def left_to_chance(self, mixture: Mixture) -> Floats:

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.applying.curves import Steps
+from evenhand.applying.curves import Steps, steps_for_ties
 from evenhand.applying.group_rule import EVERYONE, GroupRule
+from evenhand.applying.scale import Scale
 from evenhand.auditing.analyses.score_outcomes import ScoreOutcomes
 from evenhand.auditing.request import AuditRequest
 from evenhand.auditing.scope import Scope
 from evenhand.auditing.standard import Standard
-from evenhand.counting.arrays import name_arrays
+from evenhand.counting.arrays import prepare_input
 from evenhand.counting.labels import NO, YES
 from evenhand.counting.notes import reading_notes
 from evenhand.counting.roles import Bins, Merges, split_options
@@ -58,6 +59,7 @@ def calibrate(
     drop_missing: bool | None = None,
     drop_unlabelled: bool | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     method: str = "platt",
     shared: bool = False,
     min_group: float | None = None,
@@ -84,7 +86,7 @@ def calibrate(
         [0.11, 0.3]
     """
     options, asked = split_options(calibrate, locals())
-    data, options = name_arrays(data, options)
+    data, options = prepare_input(data, options)
     method = choice("method", method, METHODS)
     standard = Standard.of(confidence, min_group=min_group)
     counts = ScoreCounts.of(data, options, min_group)
@@ -100,6 +102,7 @@ def calibrate(
         members[g]: curve for g, curve in zip(own, fitted, strict=True)
     }
     rule = GroupRule(roles.grouping, roles.score, curves, roles.reverse and method == "isotonic")
+    rule = replace(rule, scale=Scale.of(counts.levels, roles.direction))
     tables = _tables(counts, rule, standard)
     return Calibrator.of(
         tables,
@@ -109,6 +112,7 @@ def calibrate(
         confidence=standard.confidence,
         rows=float(counts.attribute.people.sum()),
         options=roles.to_dict(),
+        balance=counts.balance,
         notes=tuple(_notes(counts, shared)),
         origin=counts.origin.through("calibrate", roles.to_dict() | asked),
     )
@@ -164,7 +168,7 @@ def _isotonic(counts: ScoreCounts, own: Ints) -> Sequence[Sigmoid | Steps]:
     pool_starts, pool_values = fit_isotonic(levels.pooled[YES], levels.pooled.sum(axis=0))
 
     def steps(starts: Ints, values: Floats) -> Steps:
-        return Steps(tuple(map(levels.edge, starts[1:].tolist())), tuple(values.round(8).tolist()))
+        return steps_for_ties(list(map(levels.edge, starts[1:].tolist())), values.round(8).tolist())
 
     curves = [steps(pool_starts, pool_values)]
     for group in own:

@@ -7,6 +7,7 @@ import polars as pl
 
 from evenhand.applying.applier import Applier
 from evenhand.io.paths import PathLike
+from evenhand.io.reading import Reading
 from evenhand.privacy import FEWEST_SHOWN, HEAD_COUNT, blanked, withheld_rows
 from evenhand.repairing.rule_result import RuleResult
 from evenhand.results import ESTIMATE, columns
@@ -65,10 +66,16 @@ class Calibrator(RuleResult):
         return Applier(self.rule, "calibrated").values(rows)[0]
 
     def apply(
-        self, rows: Any, *, out: PathLike | None = None, prefix: str = "", sheet: str | None = None
+        self,
+        rows: Any,
+        *,
+        out: PathLike | None = None,
+        prefix: str = "",
+        sheet: str | None = None,
+        encoding: str | None = None,
     ) -> Any:
         """Add the column `calibrated`, in the way that `Policy.apply` adds its own."""
-        return Applier(self.rule, "calibrated").apply(rows, out, prefix, sheet)
+        return Applier(self.rule, "calibrated").apply(rows, out, prefix, Reading(sheet, encoding))
 
     def to_sql(self, table: str, dialect: str = "duckdb", *, prefix: str = "") -> str:
         """A SELECT that does to `table` what `apply` does: for "duckdb", "postgres" or "spark"."""

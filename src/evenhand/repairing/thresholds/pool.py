@@ -107,6 +107,12 @@ def _tallied(thresholds: Thresholds, cost: Floats) -> Rules:
         estimated = thresholds.rate(rate, estimated=True)[None]
         return estimated, estimated
 
+    def efficiency(rate: Rate) -> Floats | float:
+        levels = thresholds.counts.levels
+        if levels.squares is None:
+            return 1.0
+        return levels.efficiency(rate.outcomes, thresholds.group, thresholds.level)[None]
+
     owner, selected = thresholds.owner, thresholds.seen.sum(axis=0)
     return Rules(
         owner,
@@ -116,4 +122,5 @@ def _tallied(thresholds: Thresholds, cost: Floats) -> Rules:
         cost,
         lambda rate: thresholds.rate(rate)[None],
         planned,
+        efficiency,
     )

@@ -1,9 +1,19 @@
 """Options as the command line spells them."""
 
-from evenhand.messages import respell_options
+import re
+from collections.abc import Collection
+
+from evenhand.messages import Message, respell_options
 
 _COMMANDS = ("audit", "calibrate", "frontier", "repair")
 _RENAMED = {"groups": "group", "n_jobs": "jobs", "metrics": "metric"}
+
+
+_IN_WORDS = {
+    "sensitive_features": "the group column",
+    "cv": "the split",
+    "estimator": "the learner",
+}
 
 
 def flag(option: str) -> str:
@@ -23,3 +33,23 @@ def _as_flag(option: str, value: str | None) -> str:
     if value in (None, "True"):
         return flag(option)
     return f"{flag(option)} {'none' if value == 'None' else value}"
+
+
+def for_command(text: str, flags: Collection[str]) -> str:
+    """Leave out advice on flags that a command does not have, since errors serve every command."""
+
+    def exists(option: str) -> bool:
+        return option in _COMMANDS or flag(option) in flags or not flags
+
+    def spell(option: str, value: str | None) -> str:
+        if exists(option):
+            return f"`{option}`" if value is None else f"`{option}={value}`"
+        return _IN_WORDS.get(option, option.replace("_", " "))
+
+    first, *rest = re.split(r"(?<=\.) (?=[A-Z])", text)
+    useful = [
+        each
+        for each in rest
+        if any(map(exists, Message(each).options)) or not Message(each).options
+    ]
+    return respell_options(" ".join([first, *(useful or rest)]), spell)

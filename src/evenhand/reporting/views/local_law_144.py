@@ -13,6 +13,7 @@ from evenhand.auditing.audit_set import AuditSet
 from evenhand.auditing.presets import DISCLOSED
 from evenhand.auditing.result import Audit
 from evenhand.auditing.vocabulary import Vocabulary
+from evenhand.balance import balance_in_words, is_whole
 from evenhand.formatting import figure, people, percent
 from evenhand.groups.grouping import joined
 from evenhand.messages import as_message, spoken
@@ -74,7 +75,11 @@ def method(result: Audited) -> Iterator[str]:
     weighted = " Rates are weighted; counts are not." if "weight" in first.options else ""
     yield f"{said} Its impact ratio is its {rate} over the highest category's.{weighted}"
     if notes := [
-        *result.origin.notes,
+        *(
+            [balance_in_words(result.balance)]
+            if result.balance and not is_whole(result.balance)
+            else []
+        ),
         *(n for n in result.notes if as_message(n).kind in _ABOUT_ROWS),
     ]:
         yield " ".join(notes)

@@ -5,7 +5,8 @@ import polars as pl
 
 from evenhand.counting.labels import NO_KEYS, YES_KEYS
 from evenhand.errors import InputError
-from evenhand.groups.values import WHOLE_NUMBER, as_text
+from evenhand.groups.values import WHOLE_NUMBER
+from evenhand.io.frames import as_text
 from evenhand.io.numbers import parse_numbers
 from evenhand.io.validation import refuse_cells
 

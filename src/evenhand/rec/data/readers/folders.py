@@ -66,7 +66,7 @@ def read_log(
     options: dict[str, Any] = {role: name for role, name in vars(columns).items() if name != role}
     options |= {"skip_unknown_items": True} if skip_unknown_items else {}
     options |= {} if item_vectors is None else {"item_vectors": item_vectors}
-    files = Origin.of([path for path in log_files(folder) if path.is_file()], (), None)
+    files = Origin.of([path for path in log_files(folder) if path.is_file()], ())
     return replace(log, folder=folder, origin=files.through("", options))
 
 

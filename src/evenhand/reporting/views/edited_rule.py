@@ -1,0 +1,33 @@
+"""How a policy or a calibrator is shown once its file has been edited."""
+
+from collections.abc import Iterator
+
+from evenhand.repairing.rule_result import RuleResult
+from evenhand.reporting.blocks import MOST_ROWS, Block, Bullets, Heading, Paragraph
+from evenhand.reporting.glossary import AUDIT_AFRESH
+from evenhand.reporting.view import View
+from evenhand.reporting.views.policy.rule_words import rule_in_words
+
+
+def summary(result: RuleResult) -> Iterator[Block]:
+    yield Paragraph(
+        f"This {result.kind}'s file was edited after it was fitted. It is applied as it stands, "
+        "but "
+        "its bound and its figures no longer describe it, and are not given."
+    )
+    if result.kind == "policy":
+        yield Heading("The rule")
+        yield Bullets(
+            [f"{group}: {said}" for group, said in rule_in_words(result.rule).items()][:MOST_ROWS]
+        )
+
+
+VIEW = View[RuleResult](
+    title="An edited rule",
+    summary=summary,
+    charts=lambda _: (),
+    method=lambda _: (
+        "Its file holds a digest of the rule as it was fitted, which no longer matches.",
+    ),
+    next_steps=lambda _: (AUDIT_AFRESH,),
+)
