@@ -6,6 +6,8 @@ from .counting.tally import tally as tally
 from .errors import EvenhandError as EvenhandError
 from .errors import InputError as InputError
 from .errors import RefusalError as RefusalError
+from .explaining.explain import explain as explain
+from .explaining.result import Explanation as Explanation
 from .loading import load as load
 from .repairing.calibration.calibrate import calibrate as calibrate
 from .repairing.calibration.calibrator import Calibrator as Calibrator

@@ -8,6 +8,7 @@ from evenhand.messages import as_message, quantity, spoken
 
 MISSING_VALUE, NO_OUTCOME, NO_WEIGHT = "missing_value", "no_outcome", "zero_count_or_weight"
 OUTSIDE_SPAN, NOT_AUDITED = "outside_the_span", "nothing_to_compare"
+UNKNOWN_GROUP = "unknown_group"
 
 _BY_READER = {
     "title_row": "above the header",
@@ -21,6 +22,7 @@ _WORDS = _BY_READER | {
     MISSING_VALUE: "with a missing value",
     NO_OUTCOME: "with no outcome",
     NO_WEIGHT: "with a count or weight of 0",
+    UNKNOWN_GROUP: "of unknown group",
     OUTSIDE_SPAN: "outside the span",
     NOT_AUDITED: "in a part with nothing to compare",
 }

@@ -6,6 +6,7 @@ from evenhand.auditing.audit_set import AuditSet
 from evenhand.auditing.result import Audit
 from evenhand.counting.tally import Tally
 from evenhand.estimators.comparing.comparison import Comparison
+from evenhand.explaining.result import Explanation
 from evenhand.io.documents import Storable, Stored, load_document
 from evenhand.io.paths import PathLike
 from evenhand.rec.results import Evaluation, ListAudit, NewsDemo, TrainingReport
@@ -23,6 +24,7 @@ _KINDS = (
     Cutoffs,
     Tally,
     Comparison,
+    Explanation,
     ListAudit,
     Evaluation,
     TrainingReport,

@@ -72,6 +72,12 @@ MAKERS = {
     "frontier": lambda: eh.frontier(rows(), **DECIDING, criterion="independence"),
     "cutoffs": lambda: eh.frontier(rows(), **DECIDING, one_cutoff=True),
     "comparison": _comparison,
+    "explanation": lambda: eh.explain(
+        rows(), groups="race", decision="d", controls=["other", "g"], model="logit"
+    ),
+    "explanation of amounts": lambda: eh.explain(
+        rows(), groups="g", amount="s", controls="other", by="race"
+    ),
 }
 
 

@@ -78,7 +78,7 @@ class TestFindings:
         table = scored(500).with_columns(s=missing.then("s"))
         notes = report(eh.audit(table, **DECIDING, drop_missing=True)).text.rpartition(ENDING[1])[2]
         assert notes.startswith("Read 500 rows, and used 493. Left out: 7 with a missing value.")
-        assert "No rows were left out" in report(result("decisions")).text
+        assert "Read 3,000 rows, and used every one." in report(result("decisions")).text
 
     def test_a_job_with_nothing_to_compare_counts_as_left_out(self, report):
         job = pl.when(pl.col("g") == "g0", pl.col("id") < 50).then(pl.lit("lone"))

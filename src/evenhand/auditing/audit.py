@@ -26,10 +26,10 @@ from evenhand.counting.roles import Bins, Merges, split_options
 from evenhand.counting.tally import counts_of
 from evenhand.criteria import Rate
 from evenhand.errors import InputError
-from evenhand.groups.values import value_key
+from evenhand.groups.reference import named_references
 from evenhand.io.reading import Reading
-from evenhand.messages import as_message, listing, message, spoken, suggestion
-from evenhand.options import checks_option_names, choice, several
+from evenhand.messages import as_message, message, spoken
+from evenhand.options import checks_option_names, choice
 from evenhand.results import table_names
 
 _MOST_AUDITS = 2_000
@@ -256,7 +256,7 @@ def audit(
             counted, median = local_law_144(data, counted, Reading(sheet, encoding))
         cells = read_cells(counted, every)
         _check(cells, request, every)
-        request = replace(request, references=_references(cells, reference))
+        request = replace(request, references=named_references(cells.group_names, reference))
         for note in reading_notes(cells, counted.people + counted.dropped):
             notes.setdefault(note, []).extend(names.values())
         rows, balance = max(rows, float(cells.people.sum())), rows_used(counted, cells)
@@ -356,26 +356,3 @@ def _check(cells: Cells, request: AuditRequest, every: str | None) -> None:
         raise InputError(
             "`control` compares yes-or-no decisions. Give a `decision` or a `threshold`."
         )
-
-
-def _references(cells: Cells, reference: object) -> dict[str, str]:
-    """Match the named reference groups with their columns."""
-    known = {
-        column: {value_key(name): name for name in cells.names[f"group{place}"]}
-        for place, column in enumerate(cells.roles.groups)
-    }
-    named: Sequence[tuple[str | None, object]] = [(None, value) for value in several(reference)]
-    if isinstance(reference, Mapping):
-        named = list(reference.items())
-    wanted: dict[str, str] = {}
-    for column, value in named:
-        free = [each for each in known if column in (None, each) and each not in wanted]
-        if not (found := [each for each in free if value_key(value) in known[each]]):
-            names = [name for each in free or known for name in known[each].values()]
-            raise InputError(
-                f"`reference` names {value!r}, which is not a group."
-                f"{suggestion(str(value), names)} "
-                f"Choose one for each column, from: {listing(names)}."
-            )
-        wanted[found[0]] = value_key(value)
-    return wanted

@@ -21,6 +21,7 @@ from evenhand.counting.levels import Levels
 from evenhand.counting.score_strata import ScoreStrata
 from evenhand.criteria import Rate
 from evenhand.groups.grouping import Group
+from evenhand.groups.reference import reference_place
 from evenhand.results import Row, rows_of
 from evenhand.stats.arrays import Flags, Ints
 from evenhand.stats.intervals import critical, pair_count
@@ -77,15 +78,12 @@ class Scope:
     def reference(self) -> int:
         """The place among the compared groups of the largest that fits the user's choice."""
 
-        def fit(place: int) -> tuple[int, float]:
-            group = self.compared[place]
-            keys = zip(
-                self.attribute.columns, self.attribute.groups[group].keys or (), strict=False
-            )
-            matches = sum(self.request.references.get(column) == key for column, key in keys)
-            return matches, self.attribute.people[group]
-
-        return max(range(len(self.compared)), key=fit)
+        attribute = self.attribute
+        groups, people = (
+            [attribute.groups[at] for at in self.compared],
+            attribute.people[self.compared],
+        )
+        return reference_place(attribute.columns, groups, people, self.request.references)
 
     @cached_property
     def has_named_reference(self) -> bool:

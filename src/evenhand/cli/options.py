@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from evenhand.errors import InputError
 
 Numbers = Annotated[list[str] | None, Parameter(consume_multiple=True)]
+Names = list[str] | None
 
 
 @Parameter(name="*", group="Columns")

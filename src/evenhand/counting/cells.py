@@ -41,6 +41,11 @@ class Cells:
         return np.equal(self.outcome, UNKNOWN if self.roles.multiclass else MISSING)
 
     @property
+    def group_names(self) -> dict[str, Sequence[str]]:
+        """The values of each column of groups."""
+        return {column: self.names[f"group{at}"] for at, column in enumerate(self.roles.groups)}
+
+    @property
     def decisions_vary(self) -> bool:
         return self.decision is not None and bool(np.ptp(self.decision))
 

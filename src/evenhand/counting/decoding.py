@@ -144,7 +144,7 @@ class _Reader:
         most = MOST_STRATA if key in self.roles.controls else most
         check_distinct(column, len(self.names[key]), self._people.sum(), most)
         if column not in grouping.bins:
-            _check_merged(column, grouping.merge.get(column, {}), values)
+            check_merged(column, grouping.merge.get(column, {}), values)
 
     def _learn_labels(self, key: str, option: str) -> None:
         if key in self._distinct:
@@ -181,7 +181,7 @@ class _Reader:
             self._codes[key], codes = np.split(codes, [len(each.values)])
 
 
-def _check_merged(
+def check_merged(
     column: str, merges: Mapping[str, Sequence[str]], values: Sequence[str | None]
 ) -> None:
     """Refuse a merge of a value that does not occur, when it looks like a misspelling."""

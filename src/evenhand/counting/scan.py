@@ -1,6 +1,6 @@
 """The one aggregation, written in Narwhals and run by the engine that holds the data."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,11 +30,24 @@ class Counted:
     balance: Balance
 
 
-def open_columns(data: Any, roles: Roles, reading: Reading) -> Source:
-    """Open the columns that have a role."""
-    numbers = [roles.ranked, roles.count, roles.selected_count, roles.weight, *roles.bins]
+def open_columns(
+    data: Any,
+    roles: Roles,
+    reading: Reading,
+    others: Sequence[str] = (),
+    other_numbers: Sequence[str] = (),
+) -> Source:
+    """Open the columns that have a role, and any others."""
+    numbers = [
+        roles.ranked,
+        roles.count,
+        roles.selected_count,
+        roles.weight,
+        *roles.bins,
+        *other_numbers,
+    ]
     numbers += [roles.label] if roles.prediction else []
-    texts = [*roles.splits.values(), roles.label, roles.decision, roles.cluster]
+    texts = [*roles.splits.values(), roles.label, roles.decision, roles.cluster, *others]
     columns = list(dict.fromkeys(filter(None, [*texts, *numbers])))
     counts = list(filter(None, [roles.count, roles.selected_count]))
     labels = list(filter(None, [roles.label, roles.decision]))
@@ -89,7 +102,7 @@ def _keys(source: Source, roles: Roles) -> dict[str, nw.Expr]:
     return keys
 
 
-def _weight(roles: Roles) -> nw.Expr | None:
+def row_weight(roles: Roles) -> nw.Expr | None:
     """What a row adds to a rate, where that is not 1."""
     if roles.count and roles.weight:
         return nw.col(roles.count) * nw.col(roles.weight)
@@ -97,7 +110,7 @@ def _weight(roles: Roles) -> nw.Expr | None:
 
 
 def summands(roles: Roles) -> dict[str, nw.Expr]:
-    weight = _weight(roles)
+    weight = row_weight(roles)
     sums = {"people": nw.col(roles.count)} if roles.count else {}
     if roles.weight and weight is not None:
         sums |= {"weight": weight, "weight2": weight * nw.col(roles.weight)}
@@ -162,7 +175,7 @@ def _links(source: Source, roles: Roles, keys: Mapping[str, nw.Expr]) -> pl.Data
         frame = frame.filter(~nw.col(roles.ranked).fill_nan(None).is_null())
         if sides := Grid(roles.threshold, roles.reverse).passed(nw.col(roles.ranked)):
             keys["passed"] = sum(sides[1:], sides[0])
-    weight = _weight(roles)
+    weight = row_weight(roles)
     rows = frame.select(
         **keys, cluster=nw.col(str(roles.cluster)), part=nw.lit(1.0) if weight is None else weight
     )

@@ -24,23 +24,32 @@ from evenhand.io.validation import (
 
 VALIDITY = "validity"  # the key that sets such rows apart
 SOUND, _MISSING, _INVALID = 0, 1, 2
-_DROP = "Fill them in, or leave those rows out with `drop_missing`."
+DROP = "Fill them in, or leave those rows out with `drop_missing`."
 
 
 def _summed_checks(roles: Roles, source: Source) -> tuple[list[RowCheck], list[RowCheck]]:
     """Checks for missing values, and for invalid ones, in the columns that cells do not show."""
     amounts = list(filter(None, (roles.count, roles.weight, roles.selected_count)))
     numbers = [*amounts, roles.label] if roles.prediction and roles.label else amounts
-    missing = [number_is_present(column, _DROP) for column in numbers]
+    missing = [number_is_present(column, DROP) for column in numbers]
     invalid = [*map(number_is_finite, numbers), *map(number_is_not_negative, amounts)]
     if roles.cluster:
         blank = is_blank(roles.cluster, source.frame.collect_schema()[roles.cluster])
-        missing.append(RowCheck(roles.cluster, blank, "missing", _DROP))
+        missing.append(RowCheck(roles.cluster, blank, "missing", DROP))
     if roles.selected_count and roles.count:
         excess = without_nan(roles.selected_count) > nw.col(roles.count)
         what = f"larger than {roles.count!r}"
         invalid.append(RowCheck(roles.selected_count, excess, what, "Are the columns swapped?"))
     return missing, invalid
+
+
+def number_checks(roles: Roles, source: Source) -> tuple[list[RowCheck], list[RowCheck]]:
+    """The checks for missing values, and for invalid ones, in every column of numbers or ids."""
+    missing, invalid = _summed_checks(roles, source)
+    if roles.ranked:
+        missing.append(number_is_present(roles.ranked, DROP))
+        invalid.append(number_is_finite(roles.ranked))
+    return missing, [*invalid, *map(number_is_finite, roles.bins)]
 
 
 def validity_key(roles: Roles, source: Source) -> dict[str, nw.Expr]:
@@ -56,24 +65,21 @@ def validity_key(roles: Roles, source: Source) -> dict[str, nw.Expr]:
 
 def droppable_cells(cells: pl.DataFrame, roles: Roles, source: Source) -> pl.Series | None:
     """Mark the cells that `drop_missing` lets go, or raise for the first row that is unusable."""
-    missing, invalid = _summed_checks(roles, source)
-    are_missing = [cells[VALIDITY] == _MISSING] if missing else []
-    are_invalid = [cells[VALIDITY] == _INVALID] if missing else []
+    missing, invalid = number_checks(roles, source)
+    are_missing = [cells[VALIDITY] == _MISSING] if VALIDITY in cells.columns else []
+    are_invalid = [cells[VALIDITY] == _INVALID] if VALIDITY in cells.columns else []
     if roles.ranked:
-        missing.append(number_is_present(roles.ranked, _DROP))
-        invalid.append(number_is_finite(roles.ranked))
         are_missing.append(cells["low"].is_null())
         are_invalid.append(cells["low"].is_infinite() | cells["high"].is_infinite())
     for name, column in roles.splits.items():
         if column in roles.bins:
-            invalid.append(number_is_finite(column))
             are_invalid.append(cells[name] == str(NOT_A_NUMBER_BIN))
     if roles.decision:
         values = distinct_values(cells["decision"])
         if blanks := [each for each in values if is_missing(each, roles.selected)]:
             text = nw.col(roles.decision).cast(nw.String)
             fails = text.is_null() | text.is_in([*filter(None, blanks), "", "NaN", "nan"])
-            missing.append(RowCheck(roles.decision, fails, "missing", _DROP))
+            missing.append(RowCheck(roles.decision, fails, "missing", DROP))
             are_missing.append(cells["decision"].is_in(blanks, nulls_equal=True))
     if any(marks.any() for marks in are_invalid):
         validate(source, invalid)

@@ -78,3 +78,14 @@ def refuse_nested(schema: Mapping[str, Any]) -> None:
                 f"The column {name!r} holds several values in each row ({dtype}). Give one value "
                 "a row; for a classifier's scores, that is predict_proba(X)[:, 1]."
             )
+
+
+def with_uniform(frame: nw.LazyFrame[Any], name: str, seed: int) -> nw.LazyFrame[Any]:
+    """Add a seeded random number from 0 to 1 to each row of a DuckDB or Spark frame."""
+    rows = frame.to_native()
+    if frame.implementation.is_duckdb():
+        rows = rows.project(f"*, hash(row_number() OVER (), {seed:d}) / POWER(2, 64) AS {name}")
+    else:
+        rows = rows.selectExpr("*", f"rand({seed:d}) AS {name}")
+    drawn: nw.LazyFrame[Any] = nw.from_native(rows)
+    return drawn

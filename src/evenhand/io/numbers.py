@@ -14,6 +14,7 @@ from evenhand.io.missing import MISSING_NUMBERS
 
 NOT_A_NUMBER = float("inf")
 
+_MOSTLY, _FEWEST_AMOUNTS = 0.9, 12
 _FULL_WIDTH = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,%+-"}
 _PLAIN_FORMS = {"−": "-", "’": "'", "\xa0": " ", "\u2009": " ", "\u202f": " ", **_FULL_WIDTH}
 _SPACED_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}([ '][0-9]{3})+([.,][0-9]*)?$"
@@ -64,6 +65,19 @@ def numbers_if_all(cells: pl.Series) -> pl.Series:
     marks = frozenset(".," if cells.str.contains(r"^\s*-?[0-9]{2,3}\s*$").any() else "")
     values = parse_numbers(cells, marks, lambda row: f"row {row + 1:,}").fill_nan(None)
     return cells if values.is_infinite().any() or values.null_count() == len(values) else values
+
+
+def holds_amounts(cells: pl.Series) -> bool:
+    """Whether a column is of numbers and not of codes. One slip does not make amounts codes."""
+    if cells.dtype != pl.String:
+        return cells.dtype.is_numeric()
+    if cells.str.contains(r"^\s*0[0-9]+\s*$").any():
+        return False
+    spellings = _spellings(cells).filter(~pl.col("missing"))
+    readable = int((spellings["point"] | spellings["comma"]).sum())
+    return readable > 0 and readable >= len(spellings) * (
+        _MOSTLY if readable > _FEWEST_AMOUNTS else 1
+    )
 
 
 def number_expression(cells: nw.Expr, dtype: nw.dtypes.DType) -> nw.Expr:

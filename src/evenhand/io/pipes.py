@@ -18,13 +18,11 @@ _PREFIX = "evenhand-pipe-"
 
 
 class _Spool(os.PathLike[str]):
-    """The path of a pipe's copy, which only its owner can read, and which lasts as long as this."""
+    """The path of a pipe's copy, which lasts as long as this."""
 
     def __init__(self, pipe: str) -> None:
-        folder = mkdtemp(prefix=_PREFIX)
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         name = "standard input" if pipe == STANDARD_INPUT else Path(pipe).name
-        self._path = Path(folder, name)
+        self._path = Path(private_folder(self), name)
         try:
             with self._path.open("wb") as copy, _opened(pipe) as source:
                 shutil.copyfileobj(source, copy)
@@ -36,6 +34,13 @@ class _Spool(os.PathLike[str]):
 
     def __fspath__(self) -> str:
         return str(self._path)
+
+
+def private_folder(owner: object) -> str:
+    """A temporary folder that only this user can read, and that is removed with its owner."""
+    folder = mkdtemp(prefix=_PREFIX)
+    weakref.finalize(owner, shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 def _opened(pipe: str) -> Any:

@@ -10,6 +10,7 @@ import polars as pl
 from narwhals.dependencies import is_pandas_dataframe
 
 from evenhand.errors import EvenhandError, InputError
+from evenhand.io.destinations import replacing
 from evenhand.io.files import Files
 from evenhand.io.formats.parquet import ParquetReader
 from evenhand.io.formats.reader import Wanted
@@ -18,6 +19,7 @@ from evenhand.io.headers import find_columns
 from evenhand.io.lazy import lazy_columns, refuse_nested, with_numbers
 from evenhand.io.numbers import parse_numbers
 from evenhand.io.paths import is_path
+from evenhand.io.pipes import private_folder
 from evenhand.io.reading import AS_FOUND, Reading
 
 ENGINE_PACKAGES = ("polars", "duckdb", "_duckdb", "pyspark")
@@ -72,6 +74,10 @@ class Source:
         """Say where `predicate` first holds, or nothing if the rows have no order."""
         row = None if self.eager is None else _first(self.eager, predicate)
         return "" if row is None else f"first at row {row + 1:,}"
+
+    def rescannable(self) -> "Source":
+        """The same rows, for a job that scans them many times."""
+        return self
 
 
 class FileSource(Source):
@@ -136,6 +142,15 @@ class FileSource(Source):
     def _count(self, rows: pl.DataFrame) -> pl.DataFrame:
         self._advance(rows.height)
         return rows
+
+    def rescannable(self) -> Source:
+        """Large text files are parsed once, into a private temporary file of these columns."""
+        if self.eager is not None or self._columnar:
+            return self
+        copy = Path(private_folder(self), "columns.parquet")
+        with replacing(copy) as scratch:
+            self.frame.to_native().sink_parquet(scratch, compression="lz4")
+        return Source(nw.from_native(pl.scan_parquet(copy)))
 
     def locate(self, column: str, predicate: nw.Expr) -> str:
         for table, batch, columns in self.files.pieces():

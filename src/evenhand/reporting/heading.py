@@ -51,12 +51,15 @@ def roles_in_words(options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Positive decision", f"{named('score')} {side} {named('threshold')}{harm}"
     elif options.get("decision") and not options.get("multiclass"):
         yield "Positive decision", f"{named('decision')}{is_one_of('selected')}{harm}"
+    elif options.get("amount"):
+        yield "Amount", named("amount")
     else:
         yield "Model's output", named("score") or named("prediction") or named("decision")
     if options.get("prediction") or options.get("multiclass"):
         yield "True value", named("label")
     elif options.get("label"):
         yield "Positive outcome", named("label") + is_one_of("positive")
+    yield "Controls", named("controls")
 
 
 def _written(value: object) -> str:

@@ -14,12 +14,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from evenhand.counting.observations import NAME_CODES
 from evenhand.errors import InputError
 from evenhand.estimators.inputs import MOST_DENSE_CELLS
 from evenhand.groups.encoding import Distinct
 from evenhand.groups.values import value_key
 from evenhand.io.frames import as_text
-from evenhand.io.numbers import numbers_if_all, parse_numbers
+from evenhand.io.numbers import holds_amounts, numbers_if_all, parse_numbers
 from evenhand.io.validation import refuse_cells
 from evenhand.messages import listing, message
 from evenhand.options import choice
@@ -27,8 +28,6 @@ from evenhand.stats.arrays import Ints, generator, totals
 from evenhand.stats.proxies import NEARLY_THE_GROUP, auc_of_levels
 
 MOST_CATEGORIES = 50  # of a column; the rarest of the rest share one
-_FEWEST_AMOUNTS = 12
-_MOSTLY = 0.9
 _FOLDS, _MOST_LEVELS, _MOST_PAIRS, _FEWEST_MEMBERS = 3, 200, 5_000_000, 20
 LEARNERS = {
     "boosting": HistGradientBoostingClassifier,
@@ -131,19 +130,12 @@ def _gives_away(column: pl.Series, group: Ints) -> bool:
 
 
 def _as_feature(column: pl.Series) -> pl.Series:
-    column = numbers_if_all(column)
-    if column.dtype.is_temporal():
-        column = column.to_physical()
-    if column.dtype == pl.String and column.n_unique() > _FEWEST_AMOUNTS:
-        # One slip in a column of amounts must not turn it into categories.
-        parsed = parse_numbers(column)
-        if parsed.is_finite().sum() >= _MOSTLY * parsed.count():
-            remedy = "Correct them; or, if they are codes, name the column in `categorical`."
-            refuse_cells(column, parsed.is_infinite(), "not a number like the rest", remedy)
-    if not column.dtype.is_numeric():
+    column = column.to_physical() if column.dtype.is_temporal() else column
+    if not holds_amounts(column):
         return _as_category(column)
-    numbers = column.cast(pl.Float64).fill_nan(None)
-    refuse_cells(column, numbers.is_infinite(), "infinite")
+    numbers = numbers_if_all(column)
+    numbers = parse_numbers(numbers).fill_nan(None)
+    refuse_cells(column, numbers.is_infinite(), "not a finite number like the rest", NAME_CODES)
     return numbers
 
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from evenhand.messages import Message, respell_options
 
-_COMMANDS = ("audit", "calibrate", "frontier", "repair")
-_RENAMED = {"groups": "group", "n_jobs": "jobs", "metrics": "metric"}
+_COMMANDS = ("audit", "calibrate", "explain", "frontier", "repair")
+_RENAMED = {"groups": "group", "n_jobs": "jobs", "metrics": "metric", "controls": "control"}
 
 
 _IN_WORDS = {

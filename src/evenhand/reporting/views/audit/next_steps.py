@@ -37,7 +37,8 @@ def after_audit(audits: Sequence[Audit], verdicts: pl.DataFrame) -> Iterator[Ste
         other_cutoff = " `frontier` with `one_cutoff` shows whether another cut-off narrows it."
         yield (
             f"Explain the difference in results by {by}.",
-            "Record whether the purpose justifies it, and whether a fairer rule would serve as "
+            "`explain` shows what is left after controls. Record whether the purpose justifies "
+            "it, and whether a fairer rule would serve as "
             f"well.{other_cutoff if 'score' in options else ''}",
         )
     if by := where(criterion="separation", verdict="exceeds"):

@@ -1,0 +1,1 @@
+"""Why there is a gap, and for whom: adjusted gaps, drivers, proxies and subgroups."""
