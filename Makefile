@@ -34,8 +34,12 @@ lowest-test:
 	.venv-lowest/bin/python -m pip install --quiet --editable ".[dev]" --constraint .venv-lowest/pins.txt
 	.venv-lowest/bin/pytest --numprocesses auto --dist loadgroup
 
-# These two peers need older libraries than evenhand does, so each has its own environment.
-peers: .venv-aequitas .venv-error-parity
+# The peers stay out of evenhand's environment. Two need older libraries, and so have their own.
+peers: .venv-aequitas .venv-error-parity .venv-peers
+
+.venv-peers:
+	$(PYTHON) -m venv $@ && $@/bin/python -m pip install --quiet torch==2.13.0 polars pyarrow lightgbm statsmodels \
+		aif360==0.6.1 doubleml==0.11.4 equipy fairaudit==0.0.1 fairlearn fairret mcgrad
 
 .venv-aequitas:
 	$(PYTHON) -m venv $@ && $@/bin/python -m pip install --quiet aequitas==1.1.0 "pandas<3"

@@ -32,6 +32,32 @@ def acs(folder):
     return features, rows["PINCP"], rows.select("SEX", "RAC1P")
 
 
+def acs_sample(folder, rows=50_000):
+    return pl.read_parquet(folder / "acs" / "acs_income.parquet").sample(rows, seed=0)
+
+
+def acs_bands(folder):
+    """50,000 rows of eight columns, each with a few values; and whether the score errs for each."""
+    rows = acs_sample(folder)
+
+    def cut(column, edges, names):
+        return pl.col(column).cut(edges, labels=names, left_closed=True)
+
+    bands = rows.select(
+        "SEX",
+        "MAR",
+        pl.col("RAC1P").clip(0, 5),
+        pl.col("COW").clip(1, 6),
+        pl.col("RELP").clip(0, 3),
+        cut("AGEP", [30, 42, 55], ["under 30", "30-41", "42-54", "55+"]),
+        cut("SCHL", [17, 21, 22], ["school", "college", "bachelor", "higher"]),
+        cut("WKHP", [35, 41], ["part", "full", "long"]),
+    )
+    return bands.cast(pl.String).cast(pl.Categorical), (rows["score"] >= 0.5) != (
+        rows["PINCP"] == 1
+    )
+
+
 def law_school(folder):
     rows = pl.read_csv(folder / "law_school" / "law_school.csv")
     return rows.drop("race", "pass_bar"), rows["pass_bar"].cast(pl.Int8), rows["race"]

@@ -5,18 +5,21 @@ import compileall
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 # Both sides get one thread. This has to be set before NumPy and Polars load.
 os.environ.update(
     dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 )
 
-from timing import bench, matrix, targets
+from timing import bench, features, matrix, targets
 
-PARTS = ("targets", "matrix", "estimators", "rec")
+PARTS = ("targets", "features", "matrix", "estimators", "rec")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+parser.add_argument("--data", type=Path, help="the real tables, which the features need")
+parser.add_argument("--only", nargs="+", choices=[each.__name__ for each in features.PARTS])
 parser.add_argument("--sizes", nargs="+", type=int, default=matrix.SIZES)
 parser.add_argument("--largest", type=int, default=100_000_000, help="rows in the largest file")
 parser.add_argument("--aif360", metavar="PYTHON", help="an interpreter that has AIF360")
@@ -33,6 +36,8 @@ def run(script, *words):
 compileall.compile_dir(bench.ROOT / "src", quiet=1)
 if "targets" in arguments.parts:
     targets.run(arguments.largest)
+if "features" in arguments.parts and arguments.data:
+    features.run(arguments.data, arguments.only)
 if "estimators" in arguments.parts:
     run("estimators_speed.py", *(["--aif360-python", arguments.aif360] if arguments.aif360 else []))
 if "rec" in arguments.parts:

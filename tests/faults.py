@@ -104,3 +104,17 @@ def dated_log(pattern, rows=12_000):
         "g": np.where(is_f, "F", "M"),
         "d": random.random(rows) < 0.5 - is_f * day / 1220,
     }
+
+
+def probable_groups(seed=0, rows=20_000, groups=3, sharpness=1.0, leak=0.0):
+    """Calibrated probabilities `p0`, `p1`, ... Group 0 is selected at 0.3, and the last at 0.45.
+
+    With a `leak`, the probability of group 0 lowers a person's chance whatever their group.
+    """
+    random = np.random.default_rng(seed)
+    chances = random.dirichlet(np.linspace(1, 3, groups) / groups / sharpness, rows)
+    group = (random.random((rows, 1)) > chances.cumsum(axis=1)[:, :-1]).sum(axis=1)
+    y = random.random(rows) < 0.4
+    usual = np.linspace(0.3, 0.45, groups)[group] + 0.3 * (y - 0.4) - leak * chances[:, 0]
+    columns = {f"p{at}": each for at, each in enumerate(chances.T)}
+    return columns | {"g": group, "y": y, "d": random.random(rows) < usual}

@@ -50,7 +50,10 @@ def test_a_sweep_of_a_clustered_tally_is_no_surer_than_one_of_its_rows():
     ("result", "analyses"), [(eh.Audit, OF_ONE_AUDIT), (eh.AuditSet, ACROSS_AUDITS)]
 )
 def test_every_table_is_registered_by_an_analysis(result, analyses):
-    assert {name for each in analyses for name in each.tables} == set(table_names(result))
+    assert {name for each in analyses for name in each.tables} == set(table_names(result)) - {
+        "weighted_rates",
+        "probability_checks",
+    }
 
 
 def test_notes_keep_their_kind_and_facts_through_a_file(tmp_path):

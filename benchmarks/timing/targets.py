@@ -19,7 +19,7 @@ def _ours(name, shape, options):
     return timed(lambda: getattr(eh, name)(rows, **options))
 
 
-def _faster(job, ours, theirs, least):
+def faster(job, ours, theirs, least):
     ratio = theirs / ours
     bench.print_row(
         job,
@@ -31,7 +31,7 @@ def _faster(job, ours, theirs, least):
     )
 
 
-def _within(job, ours, other, most):
+def within(job, ours, other, most):
     ratio = ours / other
     bench.print_row(
         job,
@@ -43,7 +43,7 @@ def _within(job, ours, other, most):
     )
 
 
-def _under(job, value, most, unit):
+def under(job, value, most, unit):
     bench.print_row(
         job,
         f"{value:.3g} {unit}",
@@ -88,38 +88,38 @@ def against_peers():
         ("Audit, 1,000; aequitas", "audit", Shape(1_000), DECIDED, "aequitas_audit", 1),
     ]
     for job, name, shape, options, peer_job, least in races:
-        _faster(job, _ours(name, shape, options)[0], bench.peer(peer_job, shape)[0], least)
+        faster(job, _ours(name, shape, options)[0], bench.peer(peer_job, shape)[0], least)
     for shape in (TWENTY, MILLION):
         ours = _ours("repair", shape, TEXTBOOK)[1].overall.filter(measure="accuracy")["fitted"][0]
         difference = abs(ours - bench.peer("error_parity_repair", shape)[1])
-        _under(
+        under(
             f"Optimum against error-parity's, {shape.rows:,} rows", difference, 0.0002, "accuracy"
         )
     policy, rows = bench.policy_for(MILLION), bench.frame(MILLION)
     ours = timed(lambda: policy.probability(rows))[0]
-    _faster("`probability`, 1M rows; fairlearn", ours, bench.peer("fairlearn_apply", MILLION)[0], 3)
+    faster("`probability`, 1M rows; fairlearn", ours, bench.peer("fairlearn_apply", MILLION)[0], 3)
     person = rows.row(0, named=True)
     ours = timed(lambda: [policy.decide(person, id="person") for _ in range(100)])[0] / 100
-    _faster(
+    faster(
         "One person's decision; fairlearn", ours, bench.peer("fairlearn_apply_one", MILLION)[0], 5
     )
     small = bench.command("audit", bench.file(Shape(1_000), "csv"), **DECIDED)[0]
     imported = timed_process(sys.executable, "-c", "import fairlearn.metrics")[0]
-    _faster("`evenhand audit`, small file; `import fairlearn.metrics`", small, imported, 1)
+    faster("`evenhand audit`, small file; `import fairlearn.metrics`", small, imported, 1)
 
 
 def against_itself():
     for shape in (TWENTY, MILLION):
         asked = TEXTBOOK | {"tolerance": 0.15}
         promise = _ours("repair", shape, asked | {"confidence": 0.95})[0]
-        _within(
+        within(
             f"A promise, {shape.rows:,} rows; the textbook fit",
             promise,
             _ours("repair", shape, asked)[0],
             3,
         )
     many = _ours("repair", Shape(1_000_000, 500), TEXTBOOK | {"confidence": 0.95})[0]
-    _under("Repair of 500 groups, 1M rows", many, 10, "s")
+    under("Repair of 500 groups, 1M rows", many, 10, "s")
 
 
 def on_large_files(rows):
@@ -130,21 +130,21 @@ def on_large_files(rows):
     ):
         path, name = bench.file(shape, suffix), f"{shape.rows / 1e6:g}M rows of {suffix}"
         decisions, scores = (bench.command("audit", path, **each) for each in (DECIDED, with_score))
-        _within(
+        within(
             f"Audit of decisions, {name}; bare group-by",
             decisions[0],
             bench.bare_group_by(path, BY_DECISION)[0],
             most,
         )
-        _within(
+        within(
             f"Audit of scores, {name}; bare group-by",
             scores[0],
             bench.bare_group_by(path, BY_SCORE)[0],
             most,
         )
         repair = bench.command("repair", path, **with_score, criterion="separation", tolerance=0.02)
-        _within(f"Repair, {name}; the audit of scores", repair[0], scores[0], 2)
-        _under(
+        within(f"Repair, {name}; the audit of scores", repair[0], scores[0], 2)
+        under(
             f"Peak memory of those three, {name}",
             max(decisions[1], scores[1], repair[1]),
             1000,
@@ -153,7 +153,7 @@ def on_large_files(rows):
     tenth = bench.command(
         "audit", bench.file(Shape(rows // 10, text=True), "parquet"), **with_score
     )
-    _within("Ten times the rows; a tenth of them", scores[0], tenth[0], 11)
+    within("Ten times the rows; a tenth of them", scores[0], tenth[0], 11)
 
 
 def run(largest):

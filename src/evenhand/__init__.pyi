@@ -8,6 +8,8 @@ from .errors import InputError as InputError
 from .errors import RefusalError as RefusalError
 from .explaining.explain import explain as explain
 from .explaining.result import Explanation as Explanation
+from .explaining.subgroups.result import Subgroups as Subgroups
+from .explaining.subgroups.subgroups import subgroups as subgroups
 from .loading import load as load
 from .repairing.calibration.calibrate import calibrate as calibrate
 from .repairing.calibration.calibrator import Calibrator as Calibrator

@@ -7,6 +7,7 @@ from evenhand.auditing.result import Audit
 from evenhand.counting.tally import Tally
 from evenhand.estimators.comparing.comparison import Comparison
 from evenhand.explaining.result import Explanation
+from evenhand.explaining.subgroups.result import Subgroups
 from evenhand.io.documents import Storable, Stored, load_document
 from evenhand.io.paths import PathLike
 from evenhand.rec.results import Evaluation, ListAudit, NewsDemo, TrainingReport
@@ -25,6 +26,7 @@ _KINDS = (
     Tally,
     Comparison,
     Explanation,
+    Subgroups,
     ListAudit,
     Evaluation,
     TrainingReport,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
+from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass, replace
 from functools import cache
 from itertools import repeat
 from operator import ne
@@ -60,6 +60,15 @@ class Result(Displayed, Storable):
             rows = list(map(_defined, tables.get(name, ())))
             values[name] = pl.DataFrame(rows, schema) if rows else empty.clone()
         return cls(**values)
+
+    def with_rows(self, tables: Mapping[str, Iterable[Row]]) -> Self:
+        """This result, with some tables filled anew."""
+        schemas = {name: schema for name, schema, _ in _declared(type(self))}
+        filled: dict[str, Any] = {
+            name: pl.DataFrame(list(map(_defined, rows)), schemas[name])
+            for name, rows in tables.items()
+        }
+        return replace(self, **filled)
 
     def for_saving(self) -> Self:
         """This result, less what a saved file may not hold about a few people."""

@@ -7,7 +7,8 @@ from polars.testing import assert_frame_equal
 
 import evenhand as eh
 from evenhand.demos import payroll
-from evenhand.explaining import engine_rows, explain
+from evenhand.explaining import explain
+from evenhand.regression import engine_rows
 
 ROWS = payroll(2000).with_columns(
     years=pl.when(pl.col("employee") % 9 > 0).then("years").otherwise(np.nan),
@@ -32,3 +33,18 @@ def test_only_sums_and_a_sample_come_back(engine, returned, design, monkeypatch)
     )
     np.testing.assert_allclose(found.proxies["auc"], expected.proxies["auc"], atol=0.15)
     assert largest < len(ROWS) or not hasattr(engine, "dialect")
+
+
+def test_subgroups_and_probabilities_are_the_same(engine):
+    rows = ROWS.with_columns(
+        d=pl.col("pay") > 50_000, p=pl.col("team") / 199, q=1 - pl.col("team") / 199
+    )
+    asked = {"features": ["sex", "years"], "decision": "d", "top": 1, "weight": "w"}
+    found, expected = (
+        eh.subgroups(each, **asked).table.select("rule", "people", "observed", "rest")
+        for each in (engine.frame(rows), rows)
+    )
+    assert len(found) == 1
+    assert_frame_equal(found, expected)
+    asked = {"group_probabilities": ["p", "q"], "decision": "d", "cluster": "team"}
+    assert_frame_equal(eh.audit(engine.frame(rows), **asked).rates, eh.audit(rows, **asked).rates)

@@ -185,7 +185,7 @@ def test_rows_that_stream_give_the_same(options, suffix, tmp_path, monkeypatch):
     expected = explained(design(), **options)
     getattr(design(), f"write_{suffix}")(path := tmp_path / f"rows.{suffix}")
     monkeypatch.setattr(observations, "_MOST_HELD_CELLS", 0)
-    monkeypatch.setattr("evenhand.explaining.rows._CELLS", 1)
+    monkeypatch.setattr("evenhand.regression.rows._CELLS", 1)
     monkeypatch.setattr("evenhand.io.files.SMALL_BYTES", -1)
     found = explained(path, **options)
     assert_frame_equal(found.gaps.drop("overlap"), expected.gaps.drop("overlap"))

@@ -72,6 +72,16 @@ MAKERS = {
     "frontier": lambda: eh.frontier(rows(), **DECIDING, criterion="independence"),
     "cutoffs": lambda: eh.frontier(rows(), **DECIDING, one_cutoff=True),
     "comparison": _comparison,
+    "subgroups": lambda: eh.subgroups(
+        rows(), features=["g", "race", "other"], label="y", decision="d"
+    ),
+    "no subgroups": lambda: eh.subgroups(rows(), features=["job", "race"], label="y", score="s"),
+    "probabilities": lambda: eh.audit(
+        rows().with_columns(p=pl.col("id") % 10 / 9, q=1 - pl.col("id") % 10 / 9),
+        group_probabilities={"a": "p", "b": "q"},
+        label="y",
+        decision="d",
+    ),
     "explanation": lambda: eh.explain(
         rows(), groups="race", decision="d", controls=["other", "g"], model="logit"
     ),

@@ -45,6 +45,7 @@ def audit(
     data: Any = None,
     *,
     groups: str | Sequence[str] | None = None,
+    group_probabilities: Mapping[str, Any] | Sequence[str] | None = None,
     label: str | None = None,
     decision: str | None = None,
     score: str | None = None,
@@ -125,6 +126,7 @@ def audit(
     data: Any = None,
     *,
     groups: str | Sequence[str] | None = None,
+    group_probabilities: Mapping[str, Any] | Sequence[str] | None = None,
     label: str | None = None,
     decision: str | Sequence[str] | None = None,
     score: str | Sequence[str] | None = None,
@@ -172,6 +174,10 @@ def audit(
         data: a path, a dict of arrays, a pandas, Polars, Arrow, DuckDB or Spark table, or a Tally.
             Any column can be given as an array in place of its name, with a table or without.
         groups: the sensitive columns.
+        group_probabilities: where groups are not recorded, the column of each group's probability,
+            as in `{"Black": "p_black", "White": "p_white"}`. Rates are then found by regression on
+            them, which assumes that they are calibrated and say nothing of a result beyond the
+            group. `groups` may name the groups that are known, to check them.
         label: the column of outcomes, if there are any.
         decision: the column of decisions. Give this, a `score` or a `prediction`.
         score: the column of scores.
@@ -227,7 +233,6 @@ def audit(
         [1.0, 0.979]
     """
     options, asked = split_options(audit, locals())
-    data, options = prepare_input(data, options)
     limits = {
         "tolerance": tolerance,
         "min_ratio": min_ratio,
@@ -246,6 +251,11 @@ def audit(
     stated = parse_disclosure(disclosure, preset)
     if request.metrics:
         asked["metrics"] = [each.name if is_named(each) else each for each in request.metrics]
+    if group_probabilities is not None:
+        from evenhand.auditing.probabilities.auditing import audit_probabilities
+
+        return audit_probabilities(data, options, group_probabilities, request, reference, asked)
+    data, options = prepare_input(data, options)
     audits: dict[str, Audit] = {}
     skipped: dict[str, str] = {}
     notes: dict[str, list[str]] = {}

@@ -32,6 +32,7 @@ _VERDICT = {"verdict": str, "reason": str, **ESTIMATE}
 
 # JSON spells these out as lists, one item for each column of the attribute.
 _NAMING = ("attribute", "group", "reference", "highest", "lowest", "limiting")
+_OF_PROBABILITIES = ("weighted_rates", "probability_checks")
 _COUNTS = ("rows", "count", "total", "people")
 
 
@@ -64,6 +65,8 @@ class Audit(Result):
         pooled: with `control`, each group's Mantel-Haenszel odds ratio, test and shortfall.
         score_sufficiency: the verdict on the score itself, also when a decision is audited.
         strata, standardised, standardised_gaps: the audit within a `control` column.
+        weighted_rates, probability_checks: with `group_probabilities`, the rates that weighting by
+            them gives; and their calibration slope and bias among people whose group is known.
         errors, error_gaps: the errors of a predicted number.
 
     Examples:
@@ -145,6 +148,10 @@ class Audit(Result):
     calibration: pl.DataFrame = columns(**_GROUP, bin=int, score=float, total=float, **ESTIMATE)
     calibration_error: pl.DataFrame = columns(**_GROUP, **ESTIMATE, ratio=float, verdict=str)
     calibration_fit: pl.DataFrame = columns(**_GROUP, metric=str, **ESTIMATE)
+    weighted_rates: pl.DataFrame = columns(**_GROUP, metric=str, value=float)
+    probability_checks: pl.DataFrame = columns(
+        **_GROUP, people=float, check=str, **ESTIMATE, fails=bool
+    )
     score_sufficiency: pl.DataFrame = columns(attribute=str, **_VERDICT)
     strata: pl.DataFrame = columns(**_GROUP, stratum=str, **_RATE)
     standardised: pl.DataFrame = columns(
@@ -256,7 +263,12 @@ class Audit(Result):
                 names["group"] = row["group"][0]
             return row | names | {"parts": row.get("group")}
 
-        tables = {name: list(map(named, document[name])) for name in table_names(cls)}
+        tables = {
+            name: list(
+                map(named, document.get(name, []) if name in _OF_PROBABILITIES else document[name])
+            )
+            for name in table_names(cls)
+        }
         return super().from_dict({**document, **tables})
 
 

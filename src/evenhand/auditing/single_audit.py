@@ -1,7 +1,7 @@
 """One audit of one model on one set of people."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +21,9 @@ from evenhand.messages import Message, listing, message
 from evenhand.results import Tables
 
 
-def audit_cells(cells: Cells, request: AuditRequest) -> Audit:
+def audit_cells(
+    cells: Cells, request: AuditRequest, scope_of: Callable[[Sequence[str]], Scope] | None = None
+) -> Audit:
     """Audit each group column, then their intersection."""
     roles, standard = cells.roles, request.standard
     tables: Tables = defaultdict(list)
@@ -29,7 +31,7 @@ def audit_cells(cells: Cells, request: AuditRequest) -> Audit:
     attributes: dict[str, Any] = {}
     crossed = [roles.groups] if request.intersection and len(roles.groups) > 1 else []
     for columns in [*((column,) for column in roles.groups), *crossed]:
-        scope = Scope.of(cells, columns, request)
+        scope = scope_of(columns) if scope_of else Scope.of(cells, columns, request)
         attribute = scope.attribute
         if len(columns) > 1 and attribute.compared.sum() < 2:
             text = f"{attribute.name} has fewer than two groups to compare, and is not shown."
@@ -51,7 +53,7 @@ def audit_cells(cells: Cells, request: AuditRequest) -> Audit:
         least_ratio=standard.least_ratio,
         ratio_of=RARER_SIDE if roles.multiclass else standard.ratio_of,
         subject="decision" if decided else "score" if roles.score else "prediction",
-        favourable=_favourable_decision(cells) if decided and not roles.multiclass else None,
+        favourable=favourable_decision(cells) if decided and not roles.multiclass else None,
         preset=request.preset,
         median=None,
         options=roles.to_dict() | named,
@@ -110,7 +112,7 @@ def _direction_note(tables: Tables) -> Iterator[Message]:
             yield message("reversed_score", text, auc=auc)
 
 
-def _favourable_decision(cells: Cells) -> str:
+def favourable_decision(cells: Cells) -> str:
     """The decision that is good for the person, in the user's terms."""
     roles = cells.roles
     side = "negative" if roles.adverse else "positive"

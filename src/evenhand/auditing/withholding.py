@@ -63,6 +63,7 @@ def without_rates(audit: "Audit") -> dict[str, Any]:
             "overall": audit.overall.clear(),
             "strata": blanked(audit.strata, few | own, _KEPT),
             "standardised": blanked(audit.standardised, either),
+            "weighted_rates": blanked(audit.weighted_rates, own),
             "pooled": blanked(audit.pooled, either),
             "standardised_gaps": _without_gaps(audit.standardised_gaps, among),
             "base_rate_gaps": _without_gaps(audit.base_rate_gaps, among),

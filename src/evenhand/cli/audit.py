@@ -1,11 +1,11 @@
 """`evenhand audit`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from evenhand.cli.options import ColumnFlags, DisclosureFlags, DivisionFlags, listed
+from evenhand.cli.options import ColumnFlags, DisclosureFlags, DivisionFlags, listed, named_columns
 from evenhand.cli.output import OutputFlags, warn
 
 UNMET = 1
@@ -17,6 +17,7 @@ def command(
     *,
     columns: ColumnFlags = ColumnFlags(),
     divisions: DivisionFlags = DivisionFlags(),
+    group_probabilities: list[str] | None = None,
     tolerance: float | None = None,
     min_ratio: float | None = None,
     metric: Annotated[list[str] | None, Parameter(alias="--metrics")] = None,
@@ -39,6 +40,8 @@ def command(
 
     Args:
         files: Tables, folders or globs of them; or saved tallies.
+        group_probabilities: Where groups are not recorded, each one's column of probabilities, as
+            in Black=p_black,White=p_white. --group may then name those that are known.
         tolerance: The most that two groups' rates may differ by. Given neither this nor
             --min-ratio, they have to be within 0.05 and within a ratio of 0.8.
         min_ratio: The least that the ratio of two groups' rates may be. For independence it is
@@ -62,6 +65,7 @@ def command(
 
     output.check(files)
     check_requirements(require or [], fail_on, listed(metric) or [])
+    estimated: Any = {"group_probabilities": named_columns(group_probabilities)}
     result = audit(
         files,
         tolerance=tolerance,
@@ -78,6 +82,7 @@ def command(
         every=every,
         **columns.options(),
         **divisions.options(),
+        **estimated,
     )
     unmet = result.unmet(require or [], intersection=require_intersection, fail_on=fail_on)
     output.emit(result, full=full)

@@ -29,6 +29,7 @@ COMMANDS = {
     "demo": "Audit and repair a model on the UCI Adult data.",
     "audit": "Measure independence, separation and sufficiency.",
     "explain": "Find what is left of a gap after controls, and what drives it.",
+    "subgroups": "Search for the subgroups in which a model does worst.",
     "repair": "Find the cheapest thresholds that meet a criterion.",
     "calibrate": "Make a score mean the same in every group.",
     "frontier": "Show what each tolerance, or each single cut-off, costs.",

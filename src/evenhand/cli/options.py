@@ -167,6 +167,12 @@ def listed(values: list[str] | None) -> Any:
     return values and [part for value in values for part in value.split(",")]
 
 
+def named_columns(values: list[str] | None) -> Any:
+    """Accept `name=column`, or a column that is its own name, apart or joined by commas."""
+    pairs = (each.rpartition("=") for each in listed(values) or ())
+    return {name or column: column for name, _, column in pairs} or None
+
+
 def _parted(text: str, mark: str, flag: str, example: str) -> tuple[str, str]:
     before, found, after = text.partition(mark)
     if not (before and found and after):

@@ -45,7 +45,7 @@ class Estimates:
 
     def of(self, rates: Sequence[int], groups: Ints) -> "Estimates":
         """These rates, by their places, for these groups."""
-        return Estimates(*(each.take(rates, -2).take(groups, -1) for each in vars(self).values()))
+        return type(self)(*(each.take(rates, -2).take(groups, -1) for each in vars(self).values()))
 
 
 @dataclass(frozen=True)

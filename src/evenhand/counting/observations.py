@@ -5,6 +5,7 @@ A tally counts a few columns. Jobs on many features start here, and make their o
 
 import operator
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -13,7 +14,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from evenhand.balance import MISSING_VALUE, NO_WEIGHT, Balance, balance_of
+from evenhand.balance import MISSING_VALUE, NO_OUTCOME, NO_WEIGHT, Balance, balance_of
 from evenhand.counting.decoding import check_merged
 from evenhand.counting.grid import Grid
 from evenhand.counting.labels import MISSING, NO, YES, read_labels
@@ -125,13 +126,20 @@ class Observations:
             self.frame, self.rows = self.frame.filter(~marked), self.rows - count
         _check_some(self.rows)
 
+    def among(self, marked: nw.Expr) -> "Observations":
+        """Some of these rows, for a side study."""
+        some = copy(self)
+        some.frame = self.frame.filter(marked)
+        return some
+
     def require(self, check: RowCheck) -> None:
         if count := self._count(check.fails):
             raise self._refusal(check, count)
 
     def people_by(self, value: nw.Expr, most: int) -> pl.DataFrame:
         """The `people` with each `value`, for up to this many values."""
-        cells = self.frame.select(value=value, people=self.people)
+        # Added, not selected, since both can be constants.
+        cells = self.frame.with_columns(value=value, people=self.people)
         counted = self.source.collect(
             cells.group_by("value").agg(nw.col("people").sum()).head(most)
         )
@@ -155,13 +163,7 @@ class Observations:
         """A feature's values, among which missing is one."""
 
         def encode(values: list[str | None], people: Floats) -> Encoded:
-            found = encode_names(
-                [
-                    MISSING_LEVEL if value_key(each) in ("", *MACHINE_MARKS) else spelling(each)
-                    for each in values
-                ],
-                people,
-            )
+            found = encode_names(list(map(level_name, values)), people)
             if len(found.names) > most:
                 raise _too_many_values(column, most)
             return found
@@ -172,11 +174,20 @@ class Observations:
         """1 for a positive decision, and 0 for any other."""
         roles = self.roles
         if roles.decision:
-            return self.answers(roles.decision, "selected", roles.drop_missing, MISSING_VALUE, DROP)
+            return self._answers(
+                roles.decision, "selected", roles.drop_missing, MISSING_VALUE, DROP
+            )
         (above,) = Grid(roles.threshold, roles.reverse).passed(nw.col(str(roles.score)))
         return (1 - above if roles.reverse else above).cast(nw.Float64)
 
-    def answers(self, column: str, option: str, may_drop: bool, why: str, remedy: str) -> nw.Expr:
+    def outcomes(self) -> nw.Expr:
+        """1 for a positive outcome, and 0 for any other."""
+        remedy = "If the rest can stand for the rows with no outcome, pass `drop_unlabelled`."
+        return self._answers(
+            str(self.roles.label), "positive", self.roles.drop_unlabelled, NO_OUTCOME, remedy
+        )
+
+    def _answers(self, column: str, option: str, may_drop: bool, why: str, remedy: str) -> nw.Expr:
         """A column of yes and no as 1 and 0. `option` is the one that names its positive values."""
 
         def encode(values: list[str | None], _: Floats) -> Encoded:
@@ -258,6 +269,11 @@ class Observations:
 
     def _refusal(self, check: RowCheck, count: int) -> InputError:
         return check.error(count, self._opened.locate(check.column, check.fails))
+
+
+def level_name(value: str | None) -> str:
+    """The level of a category that a cell is at."""
+    return MISSING_LEVEL if value_key(value) in ("", *MACHINE_MARKS) else spelling(value)
 
 
 def _glance(source: Source, features: Sequence[str]) -> list[str]:

@@ -49,11 +49,14 @@ class Roles:
     drop_unlabelled: bool = False
 
     @classmethod
-    def of(cls, options: Mapping[str, Any], *, needs_model: bool = True) -> Self:
+    def of(
+        cls, options: Mapping[str, Any], *, needs_model: bool = True, needs_groups: bool = True
+    ) -> Self:
         """Check the options as a user gave them. A model still to be trained needs no column."""
         given = {name: _normal(name, value) for name, value in options.items() if value is not None}
         roles = cls(**given)
-        roles._check_groups()
+        if needs_groups or roles.groups:
+            roles._check_groups()
         if needs_model:
             roles._check_model()
         return roles
@@ -178,6 +181,10 @@ def split_options(
     return {name: others.pop(name) for name in COLUMN_OPTIONS if name in others}, others
 
 
+def parse_bins(bins: Any) -> dict[str, list[float]]:
+    return {column: _edges(edges) for column, edges in _by_column("bins", bins).items()}
+
+
 def _normal(name: str, value: Any) -> Any:
     match name:
         case "groups" | "control":
@@ -189,7 +196,7 @@ def _normal(name: str, value: Any) -> Any:
         case "reverse" | "adverse" | "multiclass" | "drop_missing" | "drop_unlabelled":
             return bool(value)
         case "bins":
-            return {column: _edges(edges) for column, edges in _by_column(name, value).items()}
+            return parse_bins(value)
         case "merge":
             return {
                 column: {

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evenhand.explaining.rows import Amounts
+from evenhand.regression.rows import Amounts
 from evenhand.results import Row
 from evenhand.stats.arrays import Floats, Ints, share, totals
 from evenhand.stats.intervals import Limits

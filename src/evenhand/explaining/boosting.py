@@ -10,9 +10,9 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from evenhand.explaining.adjusted import Adjusted
-from evenhand.explaining.batch import Batch
 from evenhand.explaining.linear import LinearModel
 from evenhand.explaining.proxies import LEAST_OVERLAP, MOST_DENSITY_RATIO
+from evenhand.regression.batch import Batch
 from evenhand.stats.arrays import Floats
 from evenhand.stats.least_squares import inverse
 

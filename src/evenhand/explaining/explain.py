@@ -16,12 +16,9 @@ from evenhand.counting.tally import is_counted
 from evenhand.errors import InputError
 from evenhand.explaining import cautions
 from evenhand.explaining.amounts import quartile_weights
-from evenhand.explaining.design import MOST_TERMS, Design
-from evenhand.explaining.engine_rows import EngineRows
 from evenhand.explaining.gaps import Gaps, Question
 from evenhand.explaining.proxies import SAMPLED, proxies_of
 from evenhand.explaining.result import Explanation
-from evenhand.explaining.rows import HeldRows, Rows, StreamedRows, columns_of
 from evenhand.groups.encoding import UNKNOWN, Encoded, cross
 from evenhand.groups.grouping import joined
 from evenhand.groups.reference import named_references, reference_place
@@ -39,6 +36,8 @@ from evenhand.options import (
     whole_number,
 )
 from evenhand.privacy import FEWEST_SHOWN
+from evenhand.regression.design import MOST_TERMS, Design
+from evenhand.regression.opening import open_rows
 from evenhand.results import Row, Tables, rows_of
 from evenhand.stats.arrays import share
 from evenhand.stats.intervals import critical
@@ -148,7 +147,8 @@ def explain(
         confidence_level(confidence),
         whole_number("seed", seed, 0, MOST_SEED),
     )
-    rows = _rows(observed, design, part, subject)
+    others = {} if subject == "decision" else {"amount": nw.col(str(roles.ranked))}
+    rows = open_rows(observed, design, others | ({"part": part.code} if part else {}))
     everyone = Gaps(rows, question)
     if not len(everyone.measured):
         raise InputError(
@@ -277,19 +277,6 @@ def _check_size(model: str, rows: float, design: Design) -> None:
             f"and there are {rows:,.0f}. Give a sample, or use the linear `model`, which has no "
             "limit."
         )
-
-
-def _rows(observed: Observations, design: Design, part: Coded | None, subject: str) -> Rows:
-    roles, (numbers, codes) = observed.roles, columns_of(design)
-    columns = dict(zip([*numbers, *codes], [*design.numbers, *design.codes], strict=True))
-    columns |= {"people": observed.people, "weight": observed.weight}
-    columns |= {"cluster": nw.col(roles.cluster)} if roles.cluster else {}
-    columns |= {"part": part.code} if part else {}
-    columns |= {} if subject == "decision" else {"amount": nw.col(str(roles.ranked))}
-    source, frame = observed.source, observed.frame.select(**columns)
-    if observed.is_held:
-        return HeldRows(source, frame, design, source.collect(frame))
-    return (StreamedRows if observed.is_local else EngineRows)(source, frame, design)
 
 
 def _add_proxies(tables: Tables, gaps: Gaps) -> list[Message]:

@@ -10,10 +10,10 @@ from scipy.special import stdtr, stdtrit
 
 from evenhand.explaining.adjusted import Adjusted
 from evenhand.explaining.amounts import amount_rows, relative
-from evenhand.explaining.design import TARGET
 from evenhand.explaining.linear import LinearModel, Variances, variances
 from evenhand.explaining.logit import logit_gaps
-from evenhand.explaining.rows import Amounts, Rows
+from evenhand.regression.design import TARGET
+from evenhand.regression.rows import Amounts, Rows
 from evenhand.results import Row, Tables
 from evenhand.stats.arrays import Floats
 from evenhand.stats.intervals import critical

@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from evenhand.explaining.design import TARGET, Design
-from evenhand.explaining.rows import Rows
+from evenhand.regression.design import TARGET, Design
+from evenhand.regression.rows import Rows
 from evenhand.stats.arrays import Flags, Floats, Ints, share
 from evenhand.stats.least_squares import independent_terms, inverse
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 from evenhand.explaining.adjusted import Adjusted
-from evenhand.explaining.batch import Batch
 from evenhand.explaining.linear import LinearModel, small_sample_factor
+from evenhand.regression.batch import Batch
 from evenhand.stats.arrays import Floats, Ints
 from evenhand.stats.least_squares import inverse
 

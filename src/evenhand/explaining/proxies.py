@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from evenhand.explaining.batch import Batch
-from evenhand.explaining.design import Design
+from evenhand.regression.batch import Batch
+from evenhand.regression.design import Design
 from evenhand.results import Row
 from evenhand.stats.arrays import Flags, Floats, Ints, share, totals
 from evenhand.stats.intervals import effective_sizes, wilson

@@ -81,9 +81,11 @@ def refuse_nested(schema: Mapping[str, Any]) -> None:
 
 
 def with_uniform(frame: nw.LazyFrame[Any], name: str, seed: int) -> nw.LazyFrame[Any]:
-    """Add a seeded random number from 0 to 1 to each row of a DuckDB or Spark frame."""
+    """Add a seeded random number from 0 to 1 to each row."""
     rows = frame.to_native()
-    if frame.implementation.is_duckdb():
+    if frame.implementation.is_polars():
+        rows = rows.with_row_index(name).with_columns(pl.col(name).hash(seed) / 2.0**64)
+    elif frame.implementation.is_duckdb():
         rows = rows.project(f"*, hash(row_number() OVER (), {seed:d}) / POWER(2, 64) AS {name}")
     else:
         rows = rows.selectExpr("*", f"rand({seed:d}) AS {name}")

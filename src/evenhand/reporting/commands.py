@@ -91,7 +91,7 @@ def _texts(name: str, value: Any, options: Mapping[str, Any]) -> list[str]:
         case "reference" if set(value) == set(leading := options["groups"][: len(value)]):
             # The flag gives each value to the first free column that has it.
             return [_text(value[column]) for column in leading]
-        case "criterion" | "floor":
+        case "criterion" | "floor" | "group_probabilities":
             return [key if each is None else f"{key}={_text(each)}" for key, each in value.items()]
     raise _NoSuchFlagError
 

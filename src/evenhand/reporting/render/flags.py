@@ -5,8 +5,14 @@ from collections.abc import Collection
 
 from evenhand.messages import Message, respell_options
 
-_COMMANDS = ("audit", "calibrate", "explain", "frontier", "repair")
-_RENAMED = {"groups": "group", "n_jobs": "jobs", "metrics": "metric", "controls": "control"}
+_COMMANDS = ("audit", "calibrate", "explain", "frontier", "repair", "subgroups")
+_RENAMED = {
+    "groups": "group",
+    "n_jobs": "jobs",
+    "metrics": "metric",
+    "controls": "control",
+    "features": "feature",
+}
 
 
 _IN_WORDS = {

@@ -84,4 +84,8 @@ def after_audit(audits: Sequence[Audit], verdicts: pl.DataFrame) -> Iterator[Ste
             "Without them, this audit cannot tell whether errors fall evenly on the groups.",
         )
     if (main["verdict"] == "within").all():
+        yield (
+            "Look for harm to groups that you did not name.",
+            "`subgroups` searches combinations of features for it.",
+        )
         yield ("Keep checking.", "Audit again when the model, the rule or the people change.")

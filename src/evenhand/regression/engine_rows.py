@@ -8,9 +8,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from evenhand.explaining.batch import Batch
-from evenhand.explaining.rows import Rows, Squares, columns_of
-from evenhand.io.lazy import with_uniform
+from evenhand.regression.rows import Rows, Squares, columns_of, looked_up
 from evenhand.stats.arrays import Floats, Ints, totals
 
 _MOST_CELLS = 50_000  # that categories may be crossed into at once
@@ -77,11 +75,6 @@ class EngineRows(Rows):
         *sums, count = self.source.collect(units.select(*squares, nw.col("people").sum())).row(0)
         return Squares(np.array(sums, dtype=np.float64), float(count))
 
-    def sample(self, rates: Floats, seed: int) -> Batch:
-        chance = _looked_up("code0", self.design.groups, rates) * nw.col("people")
-        drawn = with_uniform(self.frame, "draw", seed).filter(nw.col("draw") < chance)
-        return self.thinned(self.source.collect(drawn), rates)
-
     def _sums(self, keys: list[str] | tuple[str, ...], values: dict[str, nw.Expr]) -> pl.DataFrame:
         query = self.frame.select(*keys, **values).group_by(*keys).agg(nw.col(*values).sum())
         return self.source.collect(query).cast(dict.fromkeys(values, pl.Float64))
@@ -92,11 +85,5 @@ class EngineRows(Rows):
             nw.col(name) * float(each) for name, each in zip(numbers, form, strict=False) if each
         ]
         for name, places in zip(codes, self.design.categories, strict=True):
-            terms += [_looked_up(name, places, form[places])] if form[places].any() else []
+            terms += [looked_up(name, places, form[places])] if form[places].any() else []
         return nw.sum_horizontal(terms) if terms else nw.lit(0.0, nw.Float64)
-
-
-def _looked_up(column: str, places: Ints, values: Floats) -> nw.Expr:
-    return nw.col(column).replace_strict(
-        places.tolist(), values.tolist(), default=0.0, return_dtype=nw.Float64
-    )

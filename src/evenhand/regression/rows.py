@@ -10,10 +10,11 @@ import numpy as np
 import polars as pl
 
 from evenhand.counting.grid import Grid
-from evenhand.explaining.batch import Batch
-from evenhand.explaining.design import Design
+from evenhand.io.lazy import with_uniform
 from evenhand.io.sources import Source
-from evenhand.stats.arrays import Floats, Ints, generator, totals
+from evenhand.regression.batch import Batch
+from evenhand.regression.design import Design
+from evenhand.stats.arrays import Floats, Ints, totals
 
 _CELLS = 2_000_000  # in the arrays of one step
 
@@ -38,6 +39,12 @@ def columns_of(design: Design) -> tuple[list[str], list[str]]:
     return [f"number{at}" for at in range(len(design.numbers))], [
         f"code{at}" for at in range(len(design.codes))
     ]
+
+
+def looked_up(column: str, places: Ints, values: Floats) -> nw.Expr:
+    return nw.col(column).replace_strict(
+        places.tolist(), values.tolist(), default=0.0, return_dtype=nw.Float64
+    )
 
 
 def batch_of(table: pl.DataFrame, design: Design) -> Batch:
@@ -76,9 +83,15 @@ class Rows(ABC):
         `forms` is shaped (terms, forms), and `products` (influences, 2, 2).
         """
 
-    @abstractmethod
     def sample(self, rates: Floats, seed: int) -> Batch:
-        """About these shares of each group's people."""
+        """About these shares of each group's people, with a row for each."""
+        chance = looked_up("code0", self.design.groups, rates) * nw.col("people")
+        drawn = with_uniform(self.frame, "draw", seed).filter(nw.col("draw") < chance)
+        batch = batch_of(self.source.collect(drawn), self.design)
+        people = np.maximum(batch.people * rates[batch.group], 1)
+        return replace(
+            batch, people=people, weight=batch.weight / batch.people * people
+        ).written_out()
 
     def amounts(self) -> Amounts:
         """Those within a step of the grid, about a two-thousandth of an amount, are pooled."""
@@ -99,14 +112,6 @@ class Rows(ABC):
 
     def whole(self) -> Batch:
         return batch_of(self.source.collect(self.frame), self.design)
-
-    def thinned(self, table: pl.DataFrame, rates: Floats) -> Batch:
-        """A sample's rows, each as the people that it stands for in the sample."""
-        batch = batch_of(table, self.design)
-        people = np.maximum(batch.people * rates[batch.group], 1)
-        return replace(
-            batch, people=people, weight=batch.weight / batch.people * people
-        ).written_out()
 
 
 @dataclass(frozen=True)
@@ -140,16 +145,6 @@ class StreamedRows(Rows):
             return Squares(sums, units)
         clusters = pl.concat(pieces).group_by("cluster").sum().drop("cluster")
         return Squares(np.array(clusters.select(pl.all().pow(2).sum()).row(0)), len(clusters))
-
-    def sample(self, rates: Floats, seed: int) -> Batch:
-        random, kept = generator(seed), []
-        for table in self._tables(0):
-            chance = (
-                table["people"].to_numpy()
-                * rates[table["code0"].to_numpy() - self.design.groups[0]]
-            )
-            kept.append(table.filter(random.random(len(table)) < chance))
-        return self.thinned(pl.concat(kept), rates)
 
     def _tables(self, wider_by: int) -> Iterator[pl.DataFrame]:
         rows = max(_CELLS // (len(self.design.numbers) + len(self.design.codes) + wider_by), 100)
