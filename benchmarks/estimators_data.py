@@ -6,12 +6,15 @@ german/german.data and bank/bank-full.csv. None of the tables returned has the g
 
 import numpy as np
 import polars as pl
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from evenhand.criteria import CRITERIA
 from evenhand.demos import adult
 from evenhand.estimators.comparing.features import encoder
 
 ACS_CODES = ["POBP", "OCCP", "RELP", "COW", "MAR"]
+ACS_FEATURES = ["SCHL", "WKHP", "AGEP", *ACS_CODES]
+EDUCATION = {band: f"p{band}" for band in range(5)}
 
 
 def adult_part(part):
@@ -58,6 +61,34 @@ def acs_bands(folder):
     )
 
 
+def _predicted(folder, model, target):
+    """The last 200,000 ACS rows, and a model fitted on the first 100,000, with its features."""
+    rows = pl.read_parquet(folder / "acs" / "acs_income.parquet").sample(
+        300_000, shuffle=True, seed=0
+    )
+    rows = rows.with_columns(
+        band=pl.sum_horizontal(pl.col("SCHL") >= edge for edge in (16, 18, 21, 22)).cast(int),
+        race=pl.when(pl.col("RAC1P").is_in([0, 1, 5])).then("RAC1P").otherwise(-1),
+    )
+    X = rows[ACS_FEATURES].drop("SCHL" if target == "band" else target).to_numpy()
+    return rows[100_000:], model.fit(X[:100_000], rows[target][:100_000]), X[100_000:]
+
+
+def acs_education(folder):
+    """Each person's probability of five bands of education, and their `band` and `race`."""
+    rows, model, X = _predicted(
+        folder, HistGradientBoostingClassifier(max_iter=40, random_state=0), "band"
+    )
+    return pl.DataFrame(model.predict_proba(X), list(EDUCATION.values())).hstack(
+        rows["band", "race"]
+    )
+
+
+def acs_hours(folder):
+    rows, model, X = _predicted(folder, HistGradientBoostingRegressor(random_state=0), "WKHP")
+    return rows["SEX", "WKHP"].with_columns(hours=model.predict(X))
+
+
 def law_school(folder):
     rows = pl.read_csv(folder / "law_school" / "law_school.csv")
     return rows.drop("race", "pass_bar"), rows["pass_bar"].cast(pl.Int8), rows["race"]
@@ -85,3 +116,18 @@ def gap(criterion, chances, y, groups):
 
 def accuracy(chances, y):
     return 1 - np.abs(chances - y).mean()
+
+
+def class_gap(chances, groups, truth=None):
+    """The widest gap in any class's share; or, given the true classes, in its TPR."""
+    gaps = []
+    for at, given in enumerate(chances.T):
+        among = np.ones(len(given)) if truth is None else truth == at
+        gaps.append(np.ptp(np.bincount(groups, given * among) / np.bincount(groups, among)))
+    return max(gaps)
+
+
+def distribution_gap(values, groups):
+    places = np.sort(values)
+    each = [np.sort(values[groups == group]) for group in np.unique(groups)]
+    return np.ptp([np.searchsorted(own, places, "right") / len(own) for own in each], axis=0).max()

@@ -26,11 +26,9 @@ def people(seed, rows, in_group, clustered=False):
     c = random.integers(100, size=rows)
     lean, shared = random.normal(size=(2, 100))[:, c] * clustered
     g = random.random(rows) < in_group * (1 + 0.8 * np.sign(lean))
-    x, z, k = (
-        random.normal(0.5 * g + 0.5 * shared),
-        random.normal(0.3 * g),
-        random.random(rows) < 0.3 + 0.2 * g,
-    )
+    x = random.normal(0.5 * g + 0.5 * shared)
+    z = random.normal(0.3 * g)
+    k = random.random(rows) < 0.3 + 0.2 * g
     signal = 0.2 * g + x - 0.8 * k
     noise = random.normal(size=100)[c] * clustered
     return {
@@ -55,10 +53,8 @@ def coverage(draws):
         for seed in range(draws):
             data = people(seed, rows, in_group, "cluster" in design)
             options = {"groups": "g", "reference": 0, "controls": ["x", "k", "z"], **design}
-            why, logit = (
-                eh.explain(data, amount="y", **options),
-                eh.explain(data, decision="d", model="logit", **options),
-            )
+            why = eh.explain(data, amount="y", **options)
+            logit = eh.explain(data, decision="d", model="logit", **options)
             odds = covers(
                 logit.gaps.drop_nulls("value"), np.exp(0.2), "odds_ratio_low", "odds_ratio_high"
             )

@@ -78,10 +78,8 @@ def planted(data, draws):
             who = found_in(rows, errors)
             if len(who.table) and who.members(rows, 0)[inside].mean() > 0.25:
                 row = who.table.row(0, named=True)
-                found, covered = (
-                    found + 1,
-                    covered + (row["difference_low"] <= effect <= row["difference_high"]),
-                )
+                found = found + 1
+                covered = covered + (row["difference_low"] <= effect <= row["difference_high"])
                 estimates.append((row["observed"] - row["rest"], row["difference"]))
         counted, corrected = np.mean(estimates, axis=0)
         print(

@@ -13,9 +13,12 @@ from .explaining.subgroups.subgroups import subgroups as subgroups
 from .loading import load as load
 from .repairing.calibration.calibrate import calibrate as calibrate
 from .repairing.calibration.calibrator import Calibrator as Calibrator
+from .repairing.calibration.multicalibrator import Multicalibrator as Multicalibrator
+from .repairing.classes.policy import ClassPolicy as ClassPolicy
 from .repairing.cutoffs import Cutoffs as Cutoffs
 from .repairing.frontier import Frontier as Frontier
 from .repairing.frontier import frontier as frontier
+from .repairing.numbers.policy import NumberPolicy as NumberPolicy
 from .repairing.policy import Policy as Policy
 from .repairing.repair import repair as repair
 from .reporting.exporting import write_tables as write_tables

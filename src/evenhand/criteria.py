@@ -1,6 +1,6 @@
 """The rates and the criteria. Audits, repairs and constrained training all read these."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -148,15 +148,6 @@ def linear_criterion(name: str) -> Criterion:
             "the same in every group."
         )
     return criterion
-
-
-def rate_tolerances(tolerances: Mapping[str, float]) -> dict[Rate, float]:
-    """Turn criteria and their tolerances into rates, each with the tightest that applies."""
-    tightest: dict[Rate, float] = {}
-    for name, tolerance in tolerances.items():
-        for rate in linear_criterion(name).rates:
-            tightest[rate] = min(tolerance, tightest.get(rate, tolerance))
-    return tightest
 
 
 def criteria_measurable(has_outcomes: bool) -> Iterable[Criterion]:

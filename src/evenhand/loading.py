@@ -6,14 +6,18 @@ from evenhand.auditing.audit_set import AuditSet
 from evenhand.auditing.result import Audit
 from evenhand.counting.tally import Tally
 from evenhand.estimators.comparing.comparison import Comparison
+from evenhand.estimators.searching.result import Alternatives
 from evenhand.explaining.result import Explanation
 from evenhand.explaining.subgroups.result import Subgroups
 from evenhand.io.documents import Storable, Stored, load_document
 from evenhand.io.paths import PathLike
 from evenhand.rec.results import Evaluation, ListAudit, NewsDemo, TrainingReport
 from evenhand.repairing.calibration.calibrator import Calibrator
+from evenhand.repairing.calibration.multicalibrator import Multicalibrator
+from evenhand.repairing.classes.policy import ClassPolicy
 from evenhand.repairing.cutoffs import Cutoffs
 from evenhand.repairing.frontier import Frontier
+from evenhand.repairing.numbers.policy import NumberPolicy
 from evenhand.repairing.policy import Policy
 
 _KINDS = (
@@ -27,6 +31,10 @@ _KINDS = (
     Comparison,
     Explanation,
     Subgroups,
+    Multicalibrator,
+    Alternatives,
+    ClassPolicy,
+    NumberPolicy,
     ListAudit,
     Evaluation,
     TrainingReport,

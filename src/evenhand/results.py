@@ -132,6 +132,11 @@ def columns(**types: type) -> Any:
     return field(metadata={"schema": schema})
 
 
+def unsaved() -> Any:
+    """Declare a field that a saved file leaves out, such as a fitted model."""
+    return field(default=None, metadata={"saved": False})
+
+
 def _defined(row: Row) -> Row:
     if any(map(ne, row.values(), row.values())):
         return {name: value for name, value in row.items() if value == value}
@@ -157,7 +162,8 @@ def table_names(result: Any) -> list[str]:
 
 
 def _saved(result: Any) -> list[str]:
-    own = [each.name for each in fields(result) if each.name not in ("balance", "notes", "origin")]
+    kept = (each.name for each in fields(result) if each.metadata.get("saved", True))
+    own = [name for name in kept if name not in ("balance", "notes", "origin")]
     return [*own, "balance", "notes"]
 
 
@@ -190,7 +196,7 @@ def _saved_types(result: Any) -> dict[str, Any]:
     hints, kinds = get_type_hints(result, include_extras=True), dict[str, Any]()
     for name in _saved(result):
         parts = (hints[name], *get_args(hints[name]))
-        kinds[name] = None if any(map(is_dataclass, parts)) else hints[name]
+        kinds[name] = None if name == "rule" or any(map(is_dataclass, parts)) else hints[name]
     for name, schema, _ in _declared(result):
         cells = {column: _cell_type(column, dtype) | None for column, dtype in schema.items()}
         kinds[name] = GenericAlias(list, cast("Any", TypedDict)(name, cells, total=False))

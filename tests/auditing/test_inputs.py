@@ -217,10 +217,8 @@ def test_clusters_restore_coverage():
 @pytest.mark.parametrize("reverse", [False, True])
 def test_rows_repeated_within_a_cluster_add_nothing(reverse):
     rows, options = scored(400), {"threshold": 0.5, "reverse": reverse, **SCORED}
-    once, thrice = (
-        eh.audit(rows, **options),
-        eh.audit(pl.concat([rows] * 3), cluster="id", **options),
-    )
+    once = eh.audit(rows, **options)
+    thrice = eh.audit(pl.concat([rows] * 3), cluster="id", **options)
     for name in ("rates", "gaps", "auc", "score_sufficiency"):
         np.testing.assert_allclose(
             *(getattr(each, name).select("low", "high") for each in (once, thrice)), atol=1e-9

@@ -109,10 +109,8 @@ def test_a_backward_score_is_pointed_out_and_can_be_reversed():
     backward = rows.with_columns(s=-pl.col("s"))
     assert "`reverse`" in eh.audit(backward, **SCORED).notes[0]
     edge = rows["s"][0]
-    forward, turned = (
-        eh.audit(rows, threshold=edge, **SCORED),
-        eh.audit(backward, threshold=-edge, reverse=True, **SCORED),
-    )
+    forward = eh.audit(rows, threshold=edge, **SCORED)
+    turned = eh.audit(backward, threshold=-edge, reverse=True, **SCORED)
     assert turned.rates.equals(forward.rates)
     assert turned.auc.equals(forward.auc)
 

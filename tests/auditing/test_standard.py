@@ -114,10 +114,8 @@ def test_a_criterion_exceeds_whenever_a_part_does(fours, standard):
 
 @given(TABLES, STANDARDS, st.booleans())
 def test_recoding_a_decision_changes_no_verdict(fours, standard, adverse):
-    plain, recoded = (
-        audited(fours, adverse=adverse, **standard),
-        audited(fours, True, adverse=not adverse, **standard),
-    )
+    plain = audited(fours, adverse=adverse, **standard)
+    recoded = audited(fours, True, adverse=not adverse, **standard)
     assert plain.verdicts["verdict"].equals(recoded.verdicts["verdict"])
     assert plain.impact["value"].to_numpy() == pytest.approx(
         recoded.impact["value"].to_numpy(), nan_ok=True

@@ -231,10 +231,8 @@ class TestScorer:
         assert found["test_score"][0] == function(TRAIN.y[rows], decided)
 
     def test_a_metric_of_scores(self):
-        model, told = (
-            fit(GroupCalibratedClassifier(learner()), TRAIN),
-            {"sensitive_features": NEW.groups},
-        )
+        model = fit(GroupCalibratedClassifier(learner()), TRAIN)
+        told = {"sensitive_features": NEW.groups}
         expected = roc_auc_score(NEW.y, model.predict_proba(NEW.X, **told)[:, 1])
         assert scorer("roc_auc")(model, NEW.X, NEW.y, **told) == expected
         with pytest.raises(eh.InputError, match="PolicyClassifier gives decisions"):

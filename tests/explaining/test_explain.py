@@ -24,11 +24,9 @@ FORMULA = "~ C(g) + x + z + C(k)"
 def design(seed=0, rows=600, groups=3):
     random = np.random.default_rng(seed)
     g, c = random.integers(groups, size=rows), random.integers(rows // 5, size=rows)
-    x, z, k = (
-        random.normal(0.5 * g),
-        random.exponential(1000, rows) + 1e6,
-        random.integers(3 + (g > 0)),
-    )
+    x = random.normal(0.5 * g)
+    z = random.exponential(1000, rows) + 1e6
+    k = random.integers(3 + (g > 0))
     signal = 0.3 * g + x + (z - 1e6) / 2000 - 0.4 * k + random.normal(size=rows)[c] - 1
     return pl.DataFrame(
         {
@@ -171,10 +169,8 @@ def test_boosting_sees_through_a_curve():
     "options", [{}, {"decision": "d", "model": "logit"}, {"cluster": "c", "weight": "w"}]
 )
 def test_a_count_of_two_is_the_row_written_twice(options):
-    counted, plain = (
-        explained(design(), count="n", **options),
-        explained(written_out(design()), **options),
-    )
+    counted = explained(design(), count="n", **options)
+    plain = explained(written_out(design()), **options)
     for name in ("gaps", "drivers", "amounts", "quartiles"):
         assert_frame_equal(getattr(counted, name), getattr(plain, name))
 

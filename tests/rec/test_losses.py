@@ -55,11 +55,9 @@ def test_the_published_recipe_descends_exactly_the_papers_loss(log):
     items = torch.randn(len(batch.items), 8, requires_grad=True)
 
     history = items[batch.windows], tensor(batch.rows), tensor(batch.known)
-    u_b, u_d, truth = (
-        network.related(*history),
-        network.served(*history),
-        tensor(labels[batch.users]),
-    )
+    u_b = network.related(*history)
+    u_d = network.served(*history)
+    truth = tensor(labels[batch.users])
     scores = (items[np.column_stack([batch.clicked, batch.skipped])] * (u_b + u_d)[:, None]).sum(2)
     l_r = -scores.log_softmax(1)[:, 0].mean()
     l_g, l_a = (

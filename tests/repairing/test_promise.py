@@ -57,10 +57,8 @@ def test_on_census_data(real_data):
 
 def test_the_advice_in_a_refusal_works():
     population = simulated([50, 48, 2], [0.4, 0.3, 0.3], [1.5, 1.4, 1.4], size=300_000)
-    rows, options = (
-        population.sample(10_000, 0),
-        {"criterion": "separation", "tolerance": 0.07, **COLUMNS},
-    )
+    rows = population.sample(10_000, 0)
+    options = {"criterion": "separation", "tolerance": 0.07, **COLUMNS}
     with pytest.raises(eh.RefusalError, match="limiting group is '2'") as refusal:
         eh.repair(rows, **options)
 
@@ -89,10 +87,8 @@ def test_repeated_people_buy_no_tighter_promise():
     rows = POPULATION.sample(6000, 0).with_row_index("person")
     options = {"criterion": "independence", "tolerance": 0.1, **COLUMNS}
     repeated = pl.concat([rows] * 4)
-    once, clustered, naive = (
-        eh.repair(rows, **options),
-        eh.repair(repeated, cluster="person", **options),
-        eh.repair(repeated, **options),
-    )
+    once = eh.repair(rows, **options)
+    clustered = eh.repair(repeated, cluster="person", **options)
+    naive = eh.repair(repeated, **options)
     assert clustered.gaps["fitted"][0] == pytest.approx(once.gaps["fitted"][0])
     assert naive.gaps["fitted"][0] > once.gaps["fitted"][0] + 0.01

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
@@ -35,8 +35,41 @@ class Steps:
     def __call__(self, score: Floats) -> Floats:
         return np.array(self.values)[np.searchsorted(self.edges, score, side="right")]
 
+    @property
+    def pieces(self) -> Floats:
+        return np.array([self.values])
 
-def evaluator(curves: Sequence[Steps | Sigmoid]) -> Callable[[Positions, Floats], Floats]:
+
+@dataclass(frozen=True)
+class Line:
+    """A rising line through (`edges[i]`, `values[i]`), with a slope of 1 beyond its ends."""
+
+    edges: tuple[float, ...]
+    values: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        if (
+            not 0 < len(self.edges) == len(self.values)
+            or (np.diff(self.edges) <= 0).any()
+            or (np.diff(self.values) < 0).any()
+        ):
+            raise ValueError("a rule's points are out of order")
+
+    def __call__(self, score: Floats) -> Floats:
+        start, height, slope = self.pieces[:, np.searchsorted(self.edges, score, side="right")]
+        return np.asarray(height + slope * (score - start))
+
+    @cached_property
+    def pieces(self) -> Floats:
+        """Each band's start, its height there, and its slope."""
+        slopes = [1, *np.diff(self.values) / np.diff(self.edges), 1]
+        return np.array([[self.edges[0], *self.edges], [self.values[0], *self.values], slopes])
+
+
+Curve = Steps | Sigmoid | Line
+
+
+def evaluator(curves: Sequence[Curve]) -> Callable[[Positions, Floats], Floats]:
     """A function of each row's position in `curves`, and its finite input."""
     steps = [curve for curve in curves if isinstance(curve, Steps)]
     if len(steps) < len(curves):
@@ -44,14 +77,15 @@ def evaluator(curves: Sequence[Steps | Sigmoid]) -> Callable[[Positions, Floats]
     return partial(_by_table, *band_table(steps))
 
 
-def band_table(steps: Sequence[Steps]) -> tuple[Floats, Floats, int]:
-    """Every band's lower edge and value, padded to 2**depth bands a curve; and that depth."""
-    depth = max(len(curve.edges) for curve in steps).bit_length()
-    edges, values = np.full((len(steps), 2**depth), np.inf), np.zeros((len(steps), 2**depth))
-    for at, curve in enumerate(steps):
-        edges[at, 1 : len(curve.values)] = curve.edges
-        values[at, : len(curve.values)] = curve.values
-    return edges.ravel(), values.ravel(), depth
+def band_table(curves: Sequence[Steps | Line]) -> tuple[Floats, Floats, int]:
+    """Every band's lower edge and `pieces`, padded to 2**depth bands a curve; and that depth."""
+    depth = max(len(curve.edges) for curve in curves).bit_length()
+    edges = np.full((len(curves), 2**depth), np.inf)
+    pieces = np.zeros((len(curves[0].pieces), *edges.shape))
+    for at, curve in enumerate(curves):
+        edges[at, 1 : len(curve.edges) + 1] = curve.edges
+        pieces[:, at, : len(curve.edges) + 1] = curve.pieces
+    return edges.ravel(), pieces.reshape(len(pieces), -1), depth
 
 
 def _by_table(
@@ -64,11 +98,11 @@ def _by_table(
         band = positions[block].astype(np.intp) << depth
         for half in reversed(range(depth)):
             band += (inputs[block] >= edges[2**half :].take(band)) * 2**half
-        found[block] = values.take(band)
+        found[block] = values[0].take(band)
     return found
 
 
-def _by_slices(curves: Sequence[Steps | Sigmoid], positions: Positions, inputs: Floats) -> Floats:
+def _by_slices(curves: Sequence[Curve], positions: Positions, inputs: Floats) -> Floats:
     # Small integers sort in linear time, which makes each group's rows one slice.
     order = np.argsort(positions, kind="stable")
     ends = np.bincount(positions, minlength=len(curves)).cumsum()

@@ -13,7 +13,7 @@ from evenhand.applying.draws import decisions, draws_of, id_checks, id_text, is_
 from evenhand.applying.rule import Rule, UnusableRowError
 from evenhand.applying.sql.dialects import Dialect
 from evenhand.applying.sql.draws import with_decision
-from evenhand.applying.sql.syntax import Stage
+from evenhand.applying.sql.syntax import PROBABILITY, Stage
 from evenhand.errors import InputError
 from evenhand.io.headers import folded
 from evenhand.io.sources import Source
@@ -56,11 +56,7 @@ class Decider(Applier):
         probability = self.rule.of_table(table)
         if self.id is None:
             return probability, probability >= 1
-        ids = nw.from_native(table.select(table[self.id]))
-        checks = id_checks(self.id, ids.schema[self.id])
-        if any(ids.select(check.fails.any()).item() for check in checks):
-            raise UnusableRowError
-        return probability, decisions(probability, self.seed, table[self.id])
+        return probability, decisions(probability, self.seed, usable_ids(table[self.id]))
 
     def of_person(self, person: Mapping[str, Any]) -> Arrays | None:
         if (probability := self.rule.of_person(person)) is None:
@@ -76,10 +72,23 @@ class Decider(Applier):
         return BatchCheck(self.rule, self.id)
 
     def sql_stages(self, sql: Dialect, names: Mapping[str, str]) -> list[Stage]:
-        return with_decision(super().sql_stages(sql, names), sql, self.seed, self.id, names)
+        outcomes = [("TRUE", PROBABILITY), ("FALSE", "1")]
+        return with_decision(
+            super().sql_stages(sql, names), sql, self.seed, self.id, names, outcomes
+        )
 
     def validate(self, source: Source) -> int:
         if self.id is None:
             return super().validate(source)
         checks = id_checks(self.id, source.frame.collect_schema()[self.id])
         return self.rule.validate(source, checks)
+
+
+def usable_ids(column: pl.Series) -> pl.Series:
+    ids = nw.from_native(column.to_frame())
+    if any(
+        ids.select(check.fails.any()).item()
+        for check in id_checks(column.name, ids.schema[column.name])
+    ):
+        raise UnusableRowError
+    return column

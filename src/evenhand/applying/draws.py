@@ -21,7 +21,7 @@ from evenhand.errors import InputError
 from evenhand.io.frames import EXACT_FLOATS
 from evenhand.io.missing import MISSING_NUMBERS
 from evenhand.io.validation import PADDING, RowCheck, is_blank, without_nan
-from evenhand.stats.arrays import Flags, Floats
+from evenhand.stats.arrays import Flags, Floats, Ints
 
 NO_DEFAULT = "Correct or remove those rows: no one is decided by default."
 SPAN = 2**32
@@ -90,3 +90,12 @@ def decisions(probability: Floats, seed: int, ids: pl.Series) -> Flags:
         rows = chance[start : start + _BATCH]
         decided[rows] = draws(seed, ids.gather(rows)) < probability[rows]
     return decided
+
+
+def drawn_classes(chances: Floats, seed: int, ids: pl.Series) -> Ints:
+    """The first class whose running chance passes each draw. Chances are (classes, rows)."""
+    chosen = chances.argmax(axis=0)
+    unsure = np.flatnonzero(chances.max(axis=0) < 1)
+    reached = np.cumsum(chances[:-1, unsure], axis=0)
+    chosen[unsure] = (draws(seed, ids.gather(unsure)) >= reached).sum(axis=0)
+    return np.asarray(chosen)

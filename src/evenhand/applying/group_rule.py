@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from evenhand.applying.curves import Positions, Steps, evaluator
+from evenhand.applying.curves import Curve, Line, Positions, Steps, evaluator
 from evenhand.applying.lookup import look_up_values
 from evenhand.applying.rule import UnusableRowError
 from evenhand.applying.saved_rule import check_saved_rule
@@ -41,7 +41,7 @@ class GroupRule:
 
     grouping: Grouping
     column: str
-    curves: Mapping[Group, Steps | Sigmoid]
+    curves: Mapping[Group, Curve]
     reverse: bool = False
     yes: tuple[str, ...] | None = None
     no: tuple[str, ...] | None = None
@@ -89,7 +89,7 @@ class GroupRule:
         return {group.keys: at for at, group in enumerate(self.curves)}
 
     @cached_property
-    def _curve_list(self) -> list[Steps | Sigmoid]:
+    def _curve_list(self) -> list[Curve]:
         return list(self.curves.values())
 
     @cached_property
@@ -107,11 +107,14 @@ class GroupRule:
     def of_table(self, table: pl.DataFrame) -> Floats:
         """Each row's probability. The columns in `numbers` have to be Float64."""
         inputs = self._inputs(table[self.column])
+        return self._evaluate(self.locate(table), inputs)
+
+    def locate(self, table: pl.DataFrame) -> Positions:
+        """Which curve each row has."""
         if not self.grouping.columns:
-            return self._evaluate(np.zeros(len(inputs), np.uint8), inputs)
+            return np.zeros(len(table), np.uint8)
         groups = [self.grouping.values(table[column]) for column in self.grouping.columns]
-        positions = look_up_values(groups, self.position, len(self.curves))
-        return self._evaluate(positions, inputs)
+        return np.asarray(look_up_values(groups, self.position, len(self.curves)))
 
     def of_person(self, person: Mapping[str, Any]) -> Floats | None:
         """One person's probability, or None where their values need the care that a table gets."""
@@ -175,23 +178,29 @@ class GroupRule:
             curves[group] = _restored(rule, -1 if reverse else 1)
         if len({group.keys for group in curves}) < len(document["rules"]):
             raise ValueError("a group has two rules")
+        if len({isinstance(curve, Line) for curve in curves.values()}) > 1:
+            raise ValueError("its rules are of different kinds")
         if "score" in source:
             return cls(grouping, source["score"], curves, reverse, scale=scale)
         return cls(
             grouping, source["decision"], curves, False, tuple(source["yes"]), tuple(source["no"])
         )
 
-    def _stored(self, curve: Steps | Sigmoid) -> dict[str, Any]:
+    def _stored(self, curve: Curve) -> dict[str, Any]:
         if isinstance(curve, Sigmoid):
             return {"sigmoid": asdict(curve)}
+        if isinstance(curve, Line):
+            return {"line": {"edges": list(curve.edges), "values": list(curve.values)}}
         edges = [None, *(self.direction * edge + 0.0 for edge in curve.edges)]
         bands = zip(edges, curve.values, strict=True)
         return {"bands": [{"from": edge, "probability": value} for edge, value in bands]}
 
 
-def _restored(rule: Mapping[str, Any], direction: int) -> Steps | Sigmoid:
+def _restored(rule: Mapping[str, Any], direction: int) -> Curve:
     if "sigmoid" in rule:
         return Sigmoid(**rule["sigmoid"])
+    if "line" in rule:
+        return Line(tuple(rule["line"]["edges"]), tuple(rule["line"]["values"]))
     if rule["bands"][0]["from"] is not None:
         raise ValueError("a rule's first band must be from null")
     edges = tuple(direction * float(band["from"]) for band in rule["bands"][1:])

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from evenhand.applying.curves import Line
 from evenhand.applying.scale import Scale
 from evenhand.schema import checked
 from evenhand.stats.curves import Sigmoid
@@ -49,6 +50,7 @@ class _Curve(Struct):
     known: bool
     bands: Annotated[list[_Band], Meta(min_length=1)] | None = None
     sigmoid: Sigmoid | None = None
+    line: Line | None = None
 
 
 class _Rule(Struct):

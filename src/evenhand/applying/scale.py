@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
 from evenhand.counting.levels import Levels
 from evenhand.errors import InputError
 from evenhand.messages import message, quantity
+from evenhand.stats.arrays import Floats
 
 MOST_FAR = 0.25  # of a batch
 
@@ -28,8 +31,14 @@ class Scale:
 
     @classmethod
     def of(cls, levels: Levels, direction: int) -> Self:
-        scores, people = direction * levels.score, levels.pooled.sum(axis=0)
-        least, most = sorted((direction * float(levels.low[0]), direction * float(levels.high[-1])))
+        ends = direction * np.array([levels.low[0], levels.high[-1]])
+        return cls.of_scores(
+            np.append(direction * levels.score, ends), np.append(levels.pooled.sum(axis=0), [0, 0])
+        )
+
+    @classmethod
+    def of_scores(cls, scores: Floats, people: Floats) -> Self:
+        least, most = float(scores.min()), float(scores.max())
         # Rounded outward, since each end is one person's score.
         unit = 10.0 ** math.floor(math.log10((most - least or abs(most) or 1) / 2))
         low = math.floor(least / unit)

@@ -75,11 +75,9 @@ class _Measured:
         why = lacks(scope, self.undefined[at], quantity.needs, quantity.words) if lacking else ""
         if math.isnan(self.least[at]):
             return Gap.unmeasured(scope, quantity.metric, why)
-        lowest, highest, verdict = (
-            self.order[at][0],
-            self.order[at][-1 - lacking],
-            int(self.verdicts[at]),
-        )
+        lowest = self.order[at][0]
+        highest = self.order[at][-1 - lacking]
+        verdict = int(self.verdicts[at])
         value = float(values[highest] - values[lowest])
         if verdict == UNDECIDED and (why := self._has_no_ratio(at, value)):
             verdict = UNDEFINED

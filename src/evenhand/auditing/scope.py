@@ -79,10 +79,8 @@ class Scope:
         """The place among the compared groups of the largest that fits the user's choice."""
 
         attribute = self.attribute
-        groups, people = (
-            [attribute.groups[at] for at in self.compared],
-            attribute.people[self.compared],
-        )
+        groups = [attribute.groups[at] for at in self.compared]
+        people = attribute.people[self.compared]
         return reference_place(attribute.columns, groups, people, self.request.references)
 
     @cached_property

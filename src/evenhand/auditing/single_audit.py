@@ -63,10 +63,8 @@ def audit_cells(
 
 
 def _tables(scope: Scope) -> Tables:
-    tables, order = (
-        run_analyses(OF_ONE_AUDIT, scope),
-        {name: at for at, name in enumerate(CRITERIA)},
-    )
+    tables = run_analyses(OF_ONE_AUDIT, scope)
+    order = {name: at for at, name in enumerate(CRITERIA)}
     for name in JUDGED:  # several analyses can each judge some of the criteria
         tables[name].sort(key=lambda row: order.get(row["criterion"], len(order)))
     return tables

@@ -5,17 +5,23 @@ from typing import Any
 
 from evenhand.balance import balance_in_words
 from evenhand.cli.output import check_outputs
+from evenhand.estimators.searching.result import Alternatives
 from evenhand.io.documents import load_document
 from evenhand.messages import printable, quantity
 from evenhand.repairing.calibration.calibrator import Calibrator
+from evenhand.repairing.calibration.multicalibrator import Multicalibrator
+from evenhand.repairing.classes.policy import ClassPolicy
+from evenhand.repairing.numbers.policy import NumberPolicy
 from evenhand.repairing.policy import Policy
 from evenhand.reporting.render.flags import with_flags
 
 
 def opened(path: Path, id: str | None) -> tuple[Any, dict[str, str | None]]:
     """A saved policy or calibrator, and the options that only a policy takes."""
-    saved = load_document(path, Policy, Calibrator)
-    return saved, {"id": id} if isinstance(saved, Policy) else {}
+    saved = load_document(
+        path, Policy, Calibrator, Multicalibrator, Alternatives, ClassPolicy, NumberPolicy
+    )
+    return saved, {"id": id} if isinstance(saved, Policy | ClassPolicy) else {}
 
 
 def command(
@@ -31,11 +37,12 @@ def command(
 ) -> None:
     """Add a policy's decisions, or a calibrator's scores, to a table.
 
-    A policy adds the columns probability and decision, and a calibrator adds calibrated. The
-    other columns stay as they were.
+    A policy adds the columns probability and decision, or repaired for a number. A calibrator adds
+    calibrated, and a model from alternatives adds that and decision. The other columns stay as they
+    were.
 
     Args:
-        policy: A file saved by repair or calibrate.
+        policy: A file saved by repair, calibrate or alternatives.
         files: The new rows: files, a folder or a quoted pattern.
         out: The file to write. Its suffix chooses the format.
         id: The column that tells people apart. Needed when a policy leaves decisions to chance.

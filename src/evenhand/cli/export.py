@@ -22,7 +22,7 @@ def command(
     The query adds the same columns as apply, with the same values.
 
     Args:
-        policy: A file saved by repair or calibrate.
+        policy: A file saved by repair, calibrate or alternatives.
         table: The table or view to read, as name or schema.name.
         dialect: duckdb, postgres or spark.
         id: The column that tells people apart. Needed when a policy leaves decisions to chance.

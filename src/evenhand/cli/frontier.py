@@ -13,6 +13,7 @@ def command(
     *,
     columns: ColumnFlags = ColumnFlags(),
     tolerance: Numbers = None,
+    min_ratio: Numbers = None,
     one_cutoff: bool = False,
     aim: AimFlags = AimFlags(),
     output: OutputFlags = OutputFlags(),
@@ -22,12 +23,17 @@ def command(
     Args:
         files: Tables or saved tallies, of rows that the model was not trained on.
         tolerance: The tolerances to try. Unless given, about 20 run up to where none is needed.
+        min_ratio: The least ratios to try, in place of tolerances.
         one_cutoff: Sweep one threshold for everyone instead, which uses no group to decide.
     """
     from evenhand.repairing.frontier import frontier
 
     output.check(files)
-    sweep: Any = {"tolerance": listed(tolerance), "one_cutoff": one_cutoff}
+    sweep: Any = {
+        "tolerance": listed(tolerance),
+        "min_ratio": listed(min_ratio),
+        "one_cutoff": one_cutoff,
+    }
     result = frontier(
         files,
         **sweep,

@@ -31,6 +31,7 @@ COMMANDS = {
     "explain": "Find what is left of a gap after controls, and what drives it.",
     "subgroups": "Search for the subgroups in which a model does worst.",
     "repair": "Find the cheapest thresholds that meet a criterion.",
+    "alternatives": "Search for a less discriminatory model that needs no group.",
     "calibrate": "Make a score mean the same in every group.",
     "frontier": "Show what each tolerance, or each single cut-off, costs.",
     "apply": "Add a policy's or a calibrator's columns to a table.",

@@ -19,7 +19,8 @@ class ColumnFlags:
     Args:
         group: A sensitive column. Repeat it for several.
         label: The column of outcomes.
-        score: The column of scores.
+        score: The column of scores. To repair several classes, give each one's column of
+            probabilities, as in low=p0,high=p1.
         threshold: The current rule: a score at or above it is a positive decision.
         decision: The column of decisions.
         positive: An outcome that counts as positive. Needed unless they are 0/1, true/false or
@@ -66,6 +67,12 @@ class ColumnFlags:
         """The library's keyword arguments."""
         options = {name: value for name, value in vars(self).items() if value}
         options["groups"] = options.pop("group", None)
+        if (
+            self.score
+            and len(listed(self.score)) > 1
+            and all("=" in each for each in listed(self.score))
+        ):
+            options["score"] = named_columns(self.score)
         if self.bins:
             pairs = (_parted(each, "=", "--bins", "age=25,45") for each in self.bins)
             options["bins"] = {column: edges.split(",") for column, edges in pairs}
@@ -100,6 +107,58 @@ class DivisionFlags:
 
     def options(self) -> Any:
         return {name: value for name, value in vars(self).items() if value}
+
+
+@Parameter(name="*", group="The table and the learner")
+@dataclass(frozen=True, kw_only=True)
+class TrainingFlags:
+    """What a model is trained on.
+
+    Args:
+        group: A sensitive column, which is never a feature.
+        label: The column of outcomes.
+        positive: An outcome that counts as positive. Needed unless they are 0/1, true/false or
+            yes/no.
+        ignore: A column that the model must not see. Repeat it, or join several with commas.
+        categorical: A column of numbers that are codes, not amounts. Repeat it, or join several
+            with commas.
+        learner: boosting or logistic.
+        id: The column that tells people apart. A person's rows stay together, and count once.
+        weight: The column of survey weights.
+        unknown: A group value that means "not known", in place of ? and unknown.
+        bins: Cut a numeric group column at these edges, as in age=25,45.
+        merge: Combine groups under a new name, as in race:Other=Asian,Pacific.
+        drop_unlabelled: Leave out, and count, rows with no outcome.
+        sheet: The sheet of a workbook to read.
+        encoding: That of a text file, such as cp1250, unless it is UTF-8, UTF-16 or Windows-1252.
+        test_size: The share of rows held out to measure on.
+        jobs: How many models to fit at once; -1 uses every core.
+        seed: Fixes the split and every model.
+    """
+
+    group: Annotated[list[str], Parameter(alias="--groups")]
+    label: str
+    positive: list[str] | None = None
+    ignore: Names = None
+    categorical: Names = None
+    learner: str = "boosting"
+    id: Annotated[str | None, Parameter(alias=["--ids", "--cluster"])] = None
+    weight: str | None = None
+    unknown: list[str] | None = None
+    bins: list[str] | None = None
+    merge: list[str] | None = None
+    drop_unlabelled: bool = False
+    sheet: str | None = None
+    encoding: str | None = None
+    test_size: float = 0.3
+    jobs: Annotated[int | None, Parameter(alias="--n-jobs")] = None
+    seed: int = 0
+
+    def options(self) -> Any:
+        options = dict(vars(self))
+        columns = ColumnFlags(**{name: options.pop(name) for name in ("group", "bins", "merge")})
+        lists = {"ignore": listed(self.ignore), "categorical": listed(self.categorical)}
+        return {"n_jobs": options.pop("jobs"), **options, **lists, **columns.options()}
 
 
 @Parameter(name="*", group="Local Law 144 summary")

@@ -11,7 +11,9 @@ def command(
     /,
     *,
     columns: ColumnFlags = ColumnFlags(),
+    prediction: str | None = None,
     tolerance: list[float] | None = None,
+    min_ratio: float | None = None,
     floor: list[str] | None = None,
     deterministic: bool = False,
     force: bool = False,
@@ -23,8 +25,10 @@ def command(
 
     Args:
         files: Tables or saved tallies, of rows that the model was not trained on.
+        prediction: The column of a predicted number to repair; --label is then the true number.
         tolerance: Promise that the gap on new people is at most this. Give one, or one for each
             criterion.
+        min_ratio: Promise that no group's rate is under this share of another's, such as 0.8.
         floor: The least that every group's rate may be: a number, or a rate and a number, as in
             tpr=0.7.
         deterministic: Use one plain threshold for each group, and no draws.
@@ -37,11 +41,12 @@ def command(
     policy = repair(
         files,
         tolerance=tolerance,
+        min_ratio=min_ratio,
         **aim.options(),
         floor=listed(floor),
         deterministic=deterministic,
         force=force,
         seed=seed,
-        **columns.options(),
+        **columns.options() | {"prediction": prediction},
     )
     output.emit(policy)

@@ -9,7 +9,7 @@ import numpy as np
 from evenhand.counting.cells import Cells
 from evenhand.errors import InputError
 from evenhand.groups.encoding import UNKNOWN, Encoded, cross
-from evenhand.groups.grouping import Group, joined
+from evenhand.groups.grouping import Group, joined, unknown_group
 from evenhand.messages import listing
 from evenhand.privacy import FEWEST_SHOWN
 from evenhand.stats.arrays import Flags, Floats, Ints, totals
@@ -88,8 +88,7 @@ def attribute_of(
     known, unknown = len(groups), index == UNKNOWN
     if unknown.any():
         index[unknown] = known
-        taken = any(group.name.lower() == "unknown" for group in groups)
-        groups.append(Group(("(missing)" if taken else "unknown",) * len(keys), None))
+        groups.append(unknown_group(groups, len(keys)))
     own, linked = index[: len(cells.people)], index[len(cells.people) :].reshape(2, -1)
     people = totals(own, cells.people, len(groups))
     large = (people >= min_group) & (people / max(people[:known].sum(), 1e-300) >= min_share)

@@ -71,10 +71,8 @@ def count_cells(source: Source, roles: Roles, keep: tuple[float, float] | None =
     dropped = missing = 0.0
     if (droppable := droppable_cells(cells, roles, source)) is not None:
         gone = cells.filter(droppable)
-        dropped, missing = (
-            float(gone["people" if roles.count else "rows"].sum()),
-            float(gone["rows"].sum()),
-        )
+        dropped = float(gone["people" if roles.count else "rows"].sum())
+        missing = float(gone["rows"].sum())
     if grid and (finer := grid.refined(cells)):
         cells = _aggregate(source, roles, keys, finer, keep)
         droppable = droppable_cells(cells, roles, source)

@@ -60,3 +60,22 @@ def mortgages(people: int = 20_000, seed: int = 0) -> pl.DataFrame:
             "rate": random.normal(6.7 + 0.12 * risk, 0.2).round(3),
         }
     )
+
+
+def triage(people: int = 12_000, seed: int = 0) -> pl.DataFrame:
+    """Simulated patients, with their `need` and a calibrated probability of each level of it."""
+    random = np.random.default_rng(seed)
+    is_woman = random.random(people) < 0.5
+    severity = random.normal(-0.5 * is_woman)
+    odds = np.exp([-1.6 * severity, 0.5 + 0.4 * random.normal(size=people), 1.6 * severity - 0.3])
+    chances = odds / odds.sum(axis=0)
+    levels = np.array(["low", "medium", "high"])
+    need = levels[(random.random(people) > chances.cumsum(axis=0)[:-1]).sum(axis=0)]
+    known = {
+        "patient": np.arange(1, people + 1),
+        "sex": np.where(is_woman, "Female", "Male"),
+        "need": need,
+    }
+    return pl.DataFrame(
+        known | {f"p_{name}": each.round(5) for name, each in zip(levels, chances, strict=True)}
+    )

@@ -24,29 +24,11 @@ class GroupEstimator(BaseEstimator):
     __metadata_request__fit: ClassVar = {"sensitive_features": True}
 
 
-class Wrapper(MetaEstimatorMixin, ClassifierMixin, GroupEstimator):
-    """A classifier around the user's learner. X reaches the learner as it was given."""
+class LearnerWrapper(MetaEstimatorMixin, GroupEstimator):
+    """An estimator around the user's learner. X reaches the learner as it was given."""
 
     estimator: Any
     random_state: Any
-
-    def _read(
-        self,
-        X: Any,
-        y: Any,
-        sensitive_features: Any,
-        sample_weight: Any,
-        ids: Any,
-        fit_params: Mapping[str, Any],
-    ) -> Sample:
-        # A fit that is refused halfway must not leave its parts mixed with an earlier fit's.
-        self._fitted = False
-        check_learner(self.estimator)
-        sample = read_sample(X, y, sensitive_features, sample_weight, ids, fit_params=fit_params)
-        validate_data(self, X, skip_check_array=True)
-        self.classes_, self.groups_ = sample.classes, sample.groups
-        self.seed_ = seed_from(self.random_state)
-        return sample
 
     def get_metadata_routing(self) -> Any:
         """Also ask for the fit arguments that the learner asks for, such as `eval_set`."""
@@ -64,6 +46,11 @@ class Wrapper(MetaEstimatorMixin, ClassifierMixin, GroupEstimator):
     def _done(self) -> Self:
         self._fitted = True
         return self
+
+    def _begin(self, X: Any, sample: Sample) -> Sample:
+        validate_data(self, X, skip_check_array=True)
+        self.groups_, self.seed_ = sample.groups, seed_from(self.random_state)
+        return sample
 
     def __sklearn_is_fitted__(self) -> bool:
         return getattr(self, "_fitted", False)
@@ -86,6 +73,26 @@ class Wrapper(MetaEstimatorMixin, ClassifierMixin, GroupEstimator):
         if not is_foreign(self.estimator):
             tags.input_tags = get_tags(self.estimator).input_tags
         return tags
+
+
+class Wrapper(ClassifierMixin, LearnerWrapper):
+    """A classifier around the user's learner."""
+
+    def _read(
+        self,
+        X: Any,
+        y: Any,
+        sensitive_features: Any,
+        sample_weight: Any,
+        ids: Any,
+        fit_params: Mapping[str, Any],
+    ) -> Sample:
+        # A fit that is refused halfway must not leave its parts mixed with an earlier fit's.
+        self._fitted = False
+        check_learner(self.estimator)
+        sample = read_sample(X, y, sensitive_features, sample_weight, ids, fit_params=fit_params)
+        self.classes_ = sample.classes
+        return self._begin(X, sample)
 
 
 def check_learner(learner: Any) -> None:

@@ -39,10 +39,13 @@ class ConstrainedClassifier(DecidingClassifier):
 
     Args:
         estimator: Of a Pipeline, only the last step is refitted.
-        criterion: independence, separation, equal_opportunity or predictive_equality.
+        criterion: independence, separation, equal_opportunity or predictive_equality. Unless named
+            it is separation, or independence if there is a `min_ratio`.
         tolerance: A promise that the gap among new people is at most this. If the rows cannot
             support it, `fit` raises a RefusalError that says what they can. None asks for the best
             effort.
+        min_ratio: A promise that no group's rate is under this share of another's, as in `repair`.
+        adverse: The positive decision is the harmful one, so the impact ratio is of the other.
         confidence: How sure the promise is. None meets the tolerance on the rows judged, and no
             more.
         cv: The share of rows held out to judge on. None holds out a third, or with
@@ -61,6 +64,7 @@ class ConstrainedClassifier(DecidingClassifier):
 
     Attributes:
         bound_: on new people the gap is at most this, at `confidence`. NaN with no rows held out.
+        ratio_bound_: with `min_ratio`, the ratio is at least this, likewise.
         gap_: the gap of the decisions really made on the rows judged.
         left_to_chance_: for each group, the share whose decision a draw changes.
         estimators_, rule_: the models that are used, and the rule on their scores.
@@ -85,8 +89,10 @@ class ConstrainedClassifier(DecidingClassifier):
         self,
         estimator: Any,
         *,
-        criterion: Any = "separation",
+        criterion: Any = None,
         tolerance: Any = None,
+        min_ratio: float | None = None,
+        adverse: bool = False,
         confidence: float | None = 0.95,
         cv: Any = None,
         costs: Any = None,
@@ -101,6 +107,8 @@ class ConstrainedClassifier(DecidingClassifier):
         self.estimator = estimator
         self.criterion = criterion
         self.tolerance = tolerance
+        self.min_ratio = min_ratio
+        self.adverse = adverse
         self.confidence = confidence
         self.cv = cv
         self.costs = costs
@@ -134,7 +142,7 @@ class ConstrainedClassifier(DecidingClassifier):
         with counting_held_out(judged, sample):
             self._train(request, train, judged, most)
         if judged is train:
-            self.bound_ = math.nan
+            self.bound_ = self.ratio_bound_ = math.nan
         return self._done()
 
     def decision_probability(self, X: Any) -> Floats:

@@ -1,5 +1,6 @@
 """What the classifiers that meet a criterion share: their request, and how they decide."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.metrics import accuracy_score
 
+from evenhand.criteria import CRITERIA
 from evenhand.errors import RefusalError
 from evenhand.estimators.base import Wrapper
 from evenhand.estimators.draws import decide, tie_noise
@@ -26,6 +28,7 @@ _TIES_MATTER = 0.25  # of the variance that sampling gives a group's rate anyway
 def positive_matters(request: Request) -> bool:
     """Whether the result depends on which class is called positive."""
     uneven = request.costs is not None and request.costs[0] != request.costs[1]
+    uneven |= request.min_ratio is not None and "independence" in request.criteria
     return uneven or request.budget is not None or not set(request.criteria) <= set(SYMMETRIC)
 
 
@@ -53,6 +56,8 @@ class DecidingClassifier(Wrapper):
 
     criterion: Any
     tolerance: Any
+    min_ratio: float | None
+    adverse: bool
     confidence: float | None
     costs: Any
     budget: float | None
@@ -77,13 +82,15 @@ class DecidingClassifier(Wrapper):
 
     def _request(self) -> Request:
         return Request.of(
-            self.criterion,
+            self.criterion or ("independence" if self.min_ratio else "separation"),
             self.tolerance,
             self.confidence,
             self.costs,
             self.budget,
             deterministic=self.deterministic,
             force=self.force,
+            min_ratio=self.min_ratio,
+            adverse=self.adverse,
         )
 
     def _orient(self, sample: Sample, *, matters: bool) -> None:
@@ -91,16 +98,17 @@ class DecidingClassifier(Wrapper):
         self.positive_ = sample.classes.tolist()[self._positive]
 
     def _blind_pool(self, request: Request, judged: Sample) -> BlindPool:
-        groups, outcome = (
-            Encoded(judged.groups.names, judged.codes),
-            judged.labels == self._positive,
-        )
+        groups = Encoded(judged.groups.names, judged.codes)
+        outcome = judged.labels == self._positive
         return BlindPool(request, groups, outcome, judged.weights, judged.persons)
 
     def _adopt(self, pool: BlindPool, fit: Fit, judged: Sample) -> None:
-        self.rule_, self.bound_ = (
-            pool.rule(fit.mixture),
-            float(fit.programme.bounds(fit.mixture).max()),
+        self.rule_, request = pool.rule(fit.mixture), pool.request
+        rates = {rate for name in request.criteria for rate in CRITERIA[name].rates}
+        self.bound_ = max(fit.programme.bound(fit.mixture, rate) for rate in rates)
+        self.ratio_bound_ = min(
+            (1 - fit.programme.bound(fit.mixture, each) for each in request.ratios),
+            default=math.nan,
         )
         chance = pool.left_to_chance(fit.mixture).tolist()
         self.left_to_chance_ = dict(zip(pool.names, chance, strict=True))
@@ -117,7 +125,9 @@ class DecidingClassifier(Wrapper):
             np.nanmax([self.bound_, *(gaps[name].high for name in request.criteria)])
         )
         reached = self.bound_ if request.mode == "promise" else self.gap_
-        if request.has_tolerance and reached > max(request.tolerances.values()) + 1e-9:
+        if request.min_ratio or (
+            request.has_tolerance and reached > max(request.tolerances.values()) + 1e-9
+        ):
             warnings.warn(
                 f"Many rows are identical and so share a draw, which leaves a gap of "
                 f"{self.gap_:.3f}, or up to {self.bound_:.3f} on new people. To keep the "

@@ -22,13 +22,17 @@ _MISSING = 1 << 32  # no float32 has these bits
 
 
 def decide(probability: Floats, seed: int, X: Any, ids: Any) -> Flags:
-    """Decide each row by the draw for its id, or else for its features."""
+    return decisions(probability, seed, draw_keys(probability, X, ids))
+
+
+def draw_keys(probability: Floats, X: Any, ids: Any) -> pl.Series:
+    """Each row's id; or else, where its decision is not certain, a key of its features."""
     if ids is not None:
-        return decisions(probability, seed, read_ids(ids))
+        return read_ids(ids)
     keys = np.zeros(len(probability), dtype=np.uint64)
     if len(drawn := np.flatnonzero((probability > 0) & (probability < 1))):
         keys[drawn] = row_keys(_safe_indexing(indexable(X)[0], drawn))
-    return decisions(probability, seed, pl.Series(keys))
+    return pl.Series(keys)
 
 
 def tie_noise(probability: Floats, sample: Sample) -> float:

@@ -24,9 +24,8 @@ from evenhand.io.sources import Source
 from evenhand.io.validation import refuse_cells, validate
 from evenhand.messages import listing
 from evenhand.options import least_people
+from evenhand.repairing.trees import MOST_DENSE_CELLS
 from evenhand.stats.arrays import Floats, Ints
-
-MOST_DENSE_CELLS = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -43,25 +42,36 @@ class Sample:
     ids: pl.Series | None
     persons: Ints | None  # codes for the ids, if some are shared by several rows
     fit_params: Mapping[str, Any] = field(default_factory=dict)  # the user's, for the learner
+    amounts: Floats | None = None  # a regressor's y, beside which `labels` are all one
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @property
     def y(self) -> NDArray[Any]:
-        return self.classes[self.labels]
+        return self.classes[self.labels] if self.amounts is None else self.amounts
 
     @property
     def cells(self) -> Ints:
         """Each row's (group, label) as one index. Unknown groups come last."""
         return self.codes % (len(self.groups) + 1) * len(self.classes) + self.labels
 
-    def outcome_columns(self, positive: int) -> tuple[list[pl.Series], dict[str, Any]]:
-        """Outcomes, weights and persons for `audit` or `repair`, and the options naming them."""
-        weights = self.weights if (self.weights != 1).any() else None
-        roles = {"label": self.labels == positive, "weight": weights, "cluster": self.persons}
+    def design_columns(self) -> tuple[list[pl.Series], dict[str, Any]]:
+        """Any weights and persons for `audit` or `repair`, and the options that name them."""
+        roles = {
+            "weight": self.weights if (self.weights != 1).any() else None,
+            "cluster": self.persons,
+        }
         names = {role: f"_{role}" for role, values in roles.items() if values is not None}
         return [pl.Series(name, roles[role]) for role, name in names.items()], names
+
+    def outcome_columns(self, positive: int) -> tuple[list[pl.Series], dict[str, Any]]:
+        """Those, and the outcomes."""
+        columns, names = self.design_columns()
+        return [pl.Series("_label", self.labels == positive), *columns], {
+            "label": "_label",
+            **names,
+        }
 
     def places(self, min_group: float | None) -> Ints:
         """Each group's code once those under `min_group` count as unknown; then unknown's own."""
@@ -89,6 +99,7 @@ class Sample:
             positions=self.positions[rows],
             ids=None if self.ids is None else self.ids.gather(rows),
             persons=None if self.persons is None else self.persons[rows],
+            amounts=None if self.amounts is None else self.amounts[rows],
             fit_params=_at_rows(self.fit_params, len(self), rows),
         )
 

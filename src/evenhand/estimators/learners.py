@@ -156,7 +156,19 @@ def score(model: Any, X: Any, positive: Any, **metadata: Any) -> Floats:
         values = np.ravel(ask(model, "decision_function", X, **metadata)) * (2 * column - 1)
     else:
         values = np.asarray(ask(model, "predict", X, **metadata)) == positive
-    return _steady(values)
+    return steady(values)
+
+
+def class_chances(model: Any, X: Any, classes: Any, **metadata: Any) -> Floats:
+    """Each class's probability, shaped (classes, rows)."""
+    if (
+        not hasattr(model, "predict_proba")
+        or np.asarray(model.classes_).tolist() != classes.tolist()
+    ):
+        raise InputError(
+            "For several classes, the learner needs `predict_proba`, and the same classes as y."
+        )
+    return steady(ask(model, "predict_proba", X, **metadata)).T
 
 
 def margin(model: Any, X: Any, positive: Any) -> Floats:
@@ -188,7 +200,7 @@ def _column(model: Any, positive: Any) -> int:
     return int(classes.index(positive))
 
 
-def _steady(scores: Any) -> Floats:
+def steady(scores: Any) -> Floats:
     """Drop the last digits, which matrix products change with the size of the batch."""
     values = np.asarray(scores, dtype=np.float64)
     if not np.isfinite(values).all():

@@ -10,11 +10,9 @@ from evenhand.stats.intervals import Limits
 
 def amount_rows(cells: Amounts, groups: Ints, reference: int, sizes: Floats, z: float) -> list[Row]:
     """A row for each of `groups`, then the reference's. `sizes` are their effective people."""
-    means, variances, medians = (
-        np.zeros(len(sizes)),
-        np.zeros(len(sizes)),
-        np.zeros((len(sizes), 3)),
-    )
+    means = np.zeros(len(sizes))
+    variances = np.zeros(len(sizes))
+    medians = np.zeros((len(sizes), 3))
     for at, group in enumerate([*groups, reference]):
         amount, weight = cells.amount[cells.group == group], cells.weight[cells.group == group]
         means[at] = np.average(amount, weights=weight)

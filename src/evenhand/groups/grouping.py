@@ -64,6 +64,11 @@ class Group:
         return self.parts[0] if self.keys is None else joined(self.parts)
 
 
+def unknown_group(known: Sequence[Group], columns: int) -> Group:
+    is_taken = any(group.name.lower() == "unknown" for group in known)
+    return Group(("(missing)" if is_taken else "unknown",) * columns, None)
+
+
 @dataclass(frozen=True)
 class Grouping:
     """The group columns, and how their values are read.

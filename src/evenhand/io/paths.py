@@ -48,10 +48,8 @@ def find_files(
 
     Those in a folder that are not named as tables are added to `skipped`.
     """
-    given, skipped = (
-        [data] if isinstance(data, str | os.PathLike) else data,
-        [] if skipped is None else skipped,
-    )
+    given = [data] if isinstance(data, str | os.PathLike) else data
+    skipped = [] if skipped is None else skipped
     try:
         paths = (Path(os.path.expanduser(each)) for each in given)  # noqa: PTH111
         files = [file for path in paths for file in _expand(path, skipped)]

@@ -76,14 +76,19 @@ class Driver:
         if fit.mixture is textbook or not self.request.has_tolerance:
             return fit
         extra_chance = self.pool.left_to_chance(fit.mixture) - self.pool.left_to_chance(textbook)
-        constant_cost = max(self.estimated.constant_cost(), textbook.cost)
+        constant_cost = max(self.pool.constant_cost(self.request), textbook.cost)
         lottery = is_lottery(fit.mixture.cost, textbook.cost, constant_cost, extra_chance)
         return replace(fit, supported=not lottery, textbook=textbook)
 
     def check_not_constant(self, mixture: Mixture) -> None:
         """Refuse a rule that all but ignores the score, unless that is what was asked for."""
         pool, request, rules = self.pool, self.request, self.pool.rules(mixture.chosen)
-        if request.costs is None and pool.share_range == (0, 1) and not request.floors:
+        if (
+            request.class_rates is None
+            and request.costs is None
+            and pool.share_range == (0, 1)
+            and not request.floors
+        ):
             selected = rules.share @ mixture.weights / pool.rules(pool.everyone).share.sum()
             if is_nearly_constant(selected, pool.base_rate):
                 raise nearly_constant(selected)
@@ -118,7 +123,6 @@ class Driver:
 
 def _is_supported(pool: Pool, request: Request, growth: float) -> bool:
     if growth == 1 and not pool.is_complete:
-        roomy = {name: gap and gap / _ADVICE_ROOM for name, gap in request.criteria.items()}
-        request = replace(request, criteria=roomy)
+        request = request.scaled(1 / _ADVICE_ROOM)
     fit = Driver(pool, request, growth).fit()
     return fit is not None and fit.supported

@@ -10,14 +10,12 @@ import polars as pl
 from evenhand.counting.arrays import prepare_input
 from evenhand.counting.roles import Bins, Merges, split_options
 from evenhand.errors import InputError
-from evenhand.options import checks_option_names, number, several
+from evenhand.options import checks_option_names, least_people, number, several
 from evenhand.repairing.counts import ScoreCounts
 from evenhand.repairing.cutoffs import Cutoffs, sweep_cutoffs
-from evenhand.repairing.driver import Driver
 from evenhand.repairing.request import Request
-from evenhand.repairing.thresholds.effects import Effects
-from evenhand.repairing.thresholds.pool import ThresholdPool
-from evenhand.results import Result, Row, columns
+from evenhand.repairing.sweeps import ClassSweep, Sweep, ThresholdSweep
+from evenhand.results import Result, columns
 
 _POINTS = 20
 _MOST_POINTS = 1_000
@@ -29,7 +27,9 @@ class Frontier(Result):
 
     `accuracy`, `cost` and `gap` are what to expect on new people; those ending in `_fitted` are on
     the rows given. `left_to_chance` is the most of any group. `supported` is false where `repair`
-    would refuse the promise. `before` has the same measures for the rule being replaced.
+    would refuse the promise. `before` has the same measures for the rule being replaced. With
+    `min_ratio`, a row has that in place of a `tolerance`, with the `ratio` to expect and its least
+    value.
 
     Examples:
         >>> import evenhand as eh
@@ -63,6 +63,9 @@ class Frontier(Result):
         accuracy_fitted=float,
         cost_fitted=float,
         gap_fitted=float,
+        min_ratio=float,
+        ratio=float,
+        ratio_bound=float,
     )
 
 
@@ -73,7 +76,7 @@ def frontier(
     groups: str | Sequence[str] | None = None,
     label: str | None = None,
     decision: str | None = None,
-    score: str | None = None,
+    score: str | Mapping[Any, Any] | None = None,
     threshold: float | None = None,
     reverse: bool | None = None,
     positive: object = None,
@@ -92,6 +95,7 @@ def frontier(
     encoding: str | None = None,
     criterion: str | Sequence[str] | None = None,
     tolerance: float | Sequence[float] | None = None,
+    min_ratio: float | Sequence[float] | None = None,
     confidence: float | None = 0.95,
     costs: Sequence[float] | None = None,
     budget: float | None = None,
@@ -134,7 +138,7 @@ def frontier(
     groups: str | Sequence[str] | None = None,
     label: str | None = None,
     decision: str | None = None,
-    score: str | None = None,
+    score: str | Mapping[Any, Any] | None = None,
     threshold: float | None = None,
     reverse: bool | None = None,
     positive: object = None,
@@ -153,6 +157,7 @@ def frontier(
     encoding: str | None = None,
     criterion: str | Sequence[str] | None = None,
     tolerance: float | Sequence[float] | None = None,
+    min_ratio: float | Sequence[float] | None = None,
     confidence: float | None = 0.95,
     costs: Sequence[float] | None = None,
     budget: float | None = None,
@@ -166,6 +171,7 @@ def frontier(
 
     Args:
         tolerance: the tolerances to try. Unless given, 20 run up to where none is needed.
+        min_ratio: the least ratios to try, in place of tolerances.
         one_cutoff: sweep one threshold for everyone instead, and show every criterion's gap and
             the impact ratio at each. This uses no group to decide, and takes no `criterion`.
 
@@ -179,64 +185,55 @@ def frontier(
         [0.84, 0.85]
     """
     options, asked = split_options(frontier, locals())
-    data, options = prepare_input(data, options)
-    if one_cutoff and not (criterion is None and tolerance is None and budget is None):
+    if one_cutoff and (
+        isinstance(score, Mapping)
+        or not (criterion is None and tolerance is None and budget is None and min_ratio is None)
+    ):
         raise InputError(
-            "`one_cutoff` shows every criterion at every threshold. Leave out `criterion`, "
-            "`tolerance` and `budget`."
+            "`one_cutoff` shows every criterion at every threshold of one score. Leave out "
+            "`criterion`, `tolerance`, `min_ratio` and `budget`."
         )
     tolerances = sorted({number("tolerance", each, 0, 1) for each in several(tolerance)})
-    if len(tolerances) > _MOST_POINTS:
-        raise InputError(f"Give at most {_MOST_POINTS:,} values of `tolerance`.")
-    counts = ScoreCounts.of(data, options, min_group)
-    roles = counts.cells.roles
-    origin = counts.origin.through("frontier", roles.to_dict() | asked)
-    counts.check_direction()
-    if one_cutoff:
-        return sweep_cutoffs(counts, data, confidence or 0.95, costs, origin)
+    ratios = sorted(
+        {number("min_ratio", each, 0, 1, ends=False) for each in several(min_ratio)}, reverse=True
+    )
+    if len(tolerances) + len(ratios) > _MOST_POINTS or (tolerances and ratios):
+        raise InputError(
+            f"Give up to {_MOST_POINTS:,} values of `tolerance` or of `min_ratio`, and not both."
+        )
+    sweep: Sweep
+    if not one_cutoff:
+        loosest = None if ratios or not criterion else 1.0
+        request = Request.of(
+            criterion, loosest, confidence, costs, budget, min_ratio=min(ratios, default=None)
+        )
+    if isinstance(score, Mapping):
+        sweep = ClassSweep(data, options, request, least_people(min_group))
+    else:
+        data, options = prepare_input(data, options)
+        counts = ScoreCounts.of(data, options, min_group)
+        counts.check_direction()
+        if one_cutoff:
+            origin = counts.origin.through("frontier", counts.cells.roles.to_dict() | asked)
+            return sweep_cutoffs(counts, data, confidence or 0.95, costs, origin)
+        sweep = ThresholdSweep(counts, request)
 
-    request = Request.of(criterion, 1.0 if criterion else None, confidence, costs, budget)
-    pool = ThresholdPool(counts, request)
-    driver, objective = Driver(pool), pool.objective
-
-    def effects(gap: float) -> Effects:
-        fit = driver.fit(np.full(len(request.tolerances), gap))
-        assert fit is not None  # a lottery keeps any gap
-        return Effects(pool, fit)
-
-    free = effects(1.0)
-    driver.check_not_constant(free.fit.mixture)
-    if not tolerances:
-        reach = _row(free)["bound" if request.confidence else "gap_fitted"]
+    free = sweep.free()
+    if not tolerances and not ratios:
+        reach = free["bound" if request.confidence else "gap_fitted"]
         step = max(np.ceil(reach / _POINTS * 1000) / 1000, 0.001)
         points = np.arange(int(bool(request.confidence)), max(np.ceil(reach / step), 1) + 1)
         tolerances = (step * points).round(3).clip(0, 1).tolist()
-    rows = [{"tolerance": gap} | _row(effects(gap)) for gap in tolerances[::-1]][::-1]
-    gap_before = max(free.gap(rate, "before") for rate in request.tolerances)
+    rows = [{"tolerance": gap} | sweep.at_tolerance(gap) for gap in tolerances[::-1]][::-1]
+    rows += [{"min_ratio": least} | sweep.at_ratio(least) for least in ratios]
+    described = sweep.described()
     return Frontier.of(
         {"table": rows},
         criteria=tuple(request.criteria),
         mode=request.mode,
         confidence=request.level,
-        costs=objective.costs,
-        rows=float(counts.attribute.people.sum()),
-        before=free.overall(objective.before) | {"gap": gap_before},
-        options=roles.to_dict(),
-        balance=counts.balance,
-        notes=tuple(counts.notes("the repair")),
-        origin=origin,
+        costs=request.costs or (1.0, 1.0),
+        rows=sweep.pool.rows,
+        **described
+        | {"origin": described["origin"].through("frontier", described["options"] | asked)},
     )
-
-
-def _row(effects: Effects) -> Row:
-    rates, fitted = effects.objective.request.tolerances, effects.overall(effects.stages["fitted"])
-    return {
-        **effects.overall(effects.stages["after"]),
-        **{f"{name}_fitted": value for name, value in fitted.items()},
-        "selection_rate": fitted["selection_rate"],
-        "gap": max(effects.gap(rate, "after") for rate in rates),
-        "gap_fitted": max(effects.gap(rate, "fitted") for rate in rates),
-        "bound": max(effects.bound(rate) for rate in rates),
-        "left_to_chance": float(effects.blend.left_to_chance.max()),
-        "supported": effects.fit.supported,
-    }

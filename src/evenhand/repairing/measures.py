@@ -10,6 +10,7 @@ import numpy as np
 from evenhand.counting.labels import NO, YES
 from evenhand.criteria import RATES, Cell, Rate
 from evenhand.repairing.counts import ScoreCounts
+from evenhand.repairing.ratios import Ratio
 from evenhand.stats.arrays import Floats, share
 
 
@@ -43,3 +44,8 @@ def overall(counts: ScoreCounts, selected: Floats, costs: tuple[float, float]) -
         measures["accuracy"] = float(rate_of(RATES["accuracy"], selected, whole))
         measures["cost"] = float(cost_of(selected, whole, costs))
     return measures
+
+
+def spread_of(rate: Rate, values: Floats) -> Floats:
+    """The gap that is held for a rate: `gap_of` its values, or one less their least ratio."""
+    return rate.shortfall(values) if isinstance(rate, Ratio) else gap_of(values)

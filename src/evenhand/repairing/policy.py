@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from evenhand.applying.applier import Applier
 from evenhand.applying.decider import Decider
+from evenhand.applying.group_rule import GroupRule
 from evenhand.io.paths import PathLike
 from evenhand.io.reading import Reading
 from evenhand.privacy import HEAD_COUNT, blanked, withheld_rows
@@ -20,7 +21,7 @@ _STAGES = {"before": float, "fitted": float, "after": float}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Policy(RuleResult):
+class Policy(RuleResult[GroupRule]):
     """A rule that gives each person a chance of a positive decision.
 
     In the tables, `before` is the current rule on the rows given (or the best single cut-off,
@@ -38,6 +39,8 @@ class Policy(RuleResult):
         groups: each group's size, its share left to chance, and who gains and who loses.
         rates: each group's rates.
         gaps: the gap of each rate of every criterion, also those not asked for.
+        ratios: with `min_ratio`, the lowest group's rate over the highest's. On new people it is at
+            least `bound`.
         overall: accuracy, cost and the share of positive decisions.
         roc: each group's ROC curve, thinned.
 
@@ -62,6 +65,7 @@ class Policy(RuleResult):
     floors: Mapping[str, float]
     deterministic: bool
     already_met: bool
+    min_ratio: float | None = None
     groups: pl.DataFrame = columns(
         group=str,
         people=float,
@@ -73,19 +77,31 @@ class Policy(RuleResult):
     )
     rates: pl.DataFrame = columns(group=str, metric=str, **_STAGES)
     gaps: pl.DataFrame = columns(criterion=str, metric=str, **_STAGES, bound=float)
+    ratios: pl.DataFrame = columns(metric=str, **_STAGES, bound=float)
     overall: pl.DataFrame = columns(measure=str, **_STAGES)
     roc: pl.DataFrame = columns(group=str, fpr=float, tpr=float)
+
+    @property
+    def ratio_bound(self) -> float | None:
+        """With `min_ratio`: on new people, no ratio is under this, at `confidence`."""
+        return min(self.ratios["bound"].drop_nulls(), default=None)
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> Self:
+        return super().from_dict({"ratios": [], **document})  # 0.1.0 held no ratios
 
     def for_saving(self) -> Self:
         own = withheld_rows(self.groups)
         if not len(few := self.groups.filter(own)):
             return self
-        gaps = self.gaps
+        gaps, ratios = self.gaps, self.ratios
         if "compared" in few["status"]:  # a gap is mostly its smallest group's rate
             not_asked = ~pl.col("criterion").is_in(list(self.criteria))
             gaps = blanked(gaps, not_asked, ["after"]).with_columns(before=pl.lit(None, pl.Float64))
+            ratios = ratios.with_columns(before=pl.lit(None, pl.Float64))
         return replace(
             self,
+            ratios=ratios,
             groups=blanked(self.groups, own, HEAD_COUNT),
             rates=blanked(self.rates, own),
             gaps=gaps,

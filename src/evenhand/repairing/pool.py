@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from evenhand.criteria import Rate
-from evenhand.repairing.request import Request
+from evenhand.repairing.request import FLOORED, Request
 from evenhand.stats.arrays import Flags, Floats, Ints
 from evenhand.stats.mixing import Solution
 
@@ -103,6 +103,19 @@ class Pool(ABC):
 
     def first_offers(self) -> Ints:
         return np.union1d(self.everyone, self.no_one)
+
+    def constant_cost(self, request: Request) -> float:
+        """The cost of the best rule that gives everyone the same chance."""
+        everyone, no_one = self.rules(self.everyone), self.rules(self.no_one)
+        chances = np.array(self.share_range) / everyone.share.sum()
+        for name, least in request.floors.items():
+            chances = chances.clip(0, 1 - least) if FLOORED[name][1] else chances.clip(least, 1)
+        extra = everyone.cost.sum() - no_one.cost.sum()
+        return float((no_one.cost.sum() + chances.clip(0, 1) * extra).min())
+
+    def propose(self, programme: "Programme", duals: Solution) -> bool:
+        """Add any new candidates that would do well at these duals. Say whether there were some."""
+        return False
 
     def chance_costs(self, near: Mixture, *, promised: bool) -> Floats | None:
         """What to charge each candidate for the people that mixing it in leaves to chance."""

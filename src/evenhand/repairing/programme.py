@@ -12,6 +12,7 @@ from evenhand.criteria import Rate
 from evenhand.errors import RefusalError
 from evenhand.messages import message
 from evenhand.repairing.pool import Mixture, Pool, Rules
+from evenhand.repairing.ratios import Ratio
 from evenhand.repairing.request import FLOORED, Request
 from evenhand.stats.arrays import Floats, Ints, run_starts, totals
 from evenhand.stats.guarantee import promise_z, rule_limits
@@ -20,6 +21,7 @@ from evenhand.stats.mixing import Candidates, MixingProgramme, Solution
 
 _WORTH_ADDING = -1e-9
 _FEASIBLE = 1e-9
+_USUAL_RATE = 0.1  # low, since tightening a promise goes on by doubling
 
 
 class Programme:
@@ -29,7 +31,7 @@ class Programme:
         self.pool, self.request, self.promised, self._growth = pool, request, promised, growth
         self.rates = list(request.tolerances)
         self.tolerances = np.array(list(request.tolerances.values()))
-        self.z = promise_z(request.level, len(self.rates), len(pool.names))
+        self.z = promise_z(request.level, request.rates_held, len(pool.names))
         self._solver = MixingProgramme(
             len(pool.everyone),
             len(pool.names) // len(pool.everyone),
@@ -38,7 +40,7 @@ class Programme:
             share=pool.share_range,
             floors=list(request.floors.values()),
         )
-        self._candidates, self._runs = self._priced(pool.rules_from(0)), len(pool.bounds) - 1
+        self._candidates, self._runs = self.priced(pool.rules_from(0)), len(pool.bounds) - 1
         self._offered, self._is_surcharged = np.zeros(0, dtype=np.int64), False
         self._offer(self._candidates, pool.first_offers())
 
@@ -46,13 +48,13 @@ class Programme:
     def candidates(self) -> Candidates:
         """Every candidate so far, as the solver sees it."""
         if self._runs < (runs := len(self.pool.bounds) - 1):
-            self._candidates += self._priced(self.pool.rules_from(self._runs))
+            self._candidates += self.priced(self.pool.rules_from(self._runs))
             self._runs = runs
         return self._candidates
 
     def solve(self, gaps: Floats | None = None, surcharge: Floats | None = None) -> Mixture:
         """The cheapest mixture within the tolerances or these other gaps, given any extra costs."""
-        self._solver.set_tolerances((self.tolerances if gaps is None else gaps).tolist())
+        self._solver.set_tolerances(self.slack(self.tolerances if gaps is None else gaps).tolist())
         candidates = self.candidates
         if surcharge is not None:
             candidates = replace(candidates, cost=candidates.cost + surcharge)
@@ -65,8 +67,31 @@ class Programme:
             solution = self._generate(candidates)
         if solution is None:
             raise _solver_failed()
-        used = np.flatnonzero(solution.weights)
-        return self.mixture(self._offered[used], solution.weights[used], solution)
+        return self.mixture(*self.used(solution), solution)
+
+    def used(self, solution: Solution) -> tuple[Ints, Floats]:
+        """The candidates that a solution mixes, and their weights."""
+        places = np.flatnonzero(solution.weights)
+        return self._offered[places], solution.weights[places]
+
+    def slack(self, gaps: Floats) -> Floats:
+        """How far one group's upper limit may pass another's lower one, in `candidates`.
+
+        For a ratio those are scaled so that its tolerance is a slack of 0. Other gaps are only
+        near.
+        """
+        slack = np.array(gaps, dtype=np.float64)
+        for at, rate in enumerate(self.rates):
+            if isinstance(rate, Ratio) and gaps[at] < 1:
+                slack[at] = (gaps[at] - self.tolerances[at]) * _USUAL_RATE
+        return slack
+
+    def rate_duals(self, duals: Solution) -> Floats:
+        """What one more unit of each rate costs, shaped (rates, groups per owner, owners)."""
+        lower, upper, _ = np.reshape([self.request.scales(rate) for rate in self.rates], (-1, 3)).T[
+            ..., None, None
+        ]
+        return np.asarray(lower * duals.lower_duals + upper * duals.upper_duals)
 
     def _meet_floors(self, candidates: Candidates) -> None:
         """Offer candidates until some mixture meets the floors, or it is sure that none does."""
@@ -92,7 +117,11 @@ class Programme:
             reduced[self._offered] = 0
             least = np.minimum.reduceat(reduced, bounds[:-1])
             if least.min() > _WORTH_ADDING:
-                return solution
+                if not self.pool.propose(self, solution):
+                    return solution
+                known, candidates, bounds = len(candidates.owner), self.candidates, self.pool.bounds
+                self._offer(candidates, np.arange(known, len(candidates.owner)))
+                continue
             least[least > _WORTH_ADDING] = np.nan
             best = np.flatnonzero(reduced == least.repeat(np.diff(bounds)))
             self._offer(candidates, best[run_starts(np.searchsorted(bounds, best, "right"))])
@@ -114,19 +143,10 @@ class Programme:
             totals(group, (each * mixture.weights).ravel(), len(self.pool.names))
             for each in vars(parts).values()
         )
-        return min(gap_limits(*Limits(*mixed).differences())[1], 1.0)
+        return most_gap(rate, Limits(*mixed))
 
     def bounds(self, mixture: Mixture) -> Floats:
         return np.array([self.bound(mixture, rate) for rate in self.rates])
-
-    def constant_cost(self) -> float:
-        """The cost of the best rule that gives everyone the same chance."""
-        everyone, no_one = self.pool.rules(self.pool.everyone), self.pool.rules(self.pool.no_one)
-        chances = np.array(self.pool.share_range) / everyone.share.sum()
-        for name, least in self.request.floors.items():
-            chances = chances.clip(0, 1 - least) if FLOORED[name][1] else chances.clip(least, 1)
-        extra = everyone.cost.sum() - no_one.cost.sum()
-        return float((no_one.cost.sum() + chances.clip(0, 1) * extra).min())
 
     def _offer(self, candidates: Candidates, chosen: Ints) -> None:
         self._offered = np.append(self._offered, chosen)
@@ -136,14 +156,20 @@ class Programme:
         sizes = self.pool.sizes(rate)[rules.group] * rules.efficiency(rate) * self._growth
         return rule_limits(rules.rate(rate), sizes, z, rules.constant)
 
-    def _priced(self, rules: Rules) -> Candidates:
+    def priced(self, rules: Rules) -> Candidates:
         shape = -1, len(rules.group), len(rules.owner)
-        ranges = [self._range(rules, rate) for rate in self.rates]
+        ranges = [self._scaled(rate, *self._range(rules, rate)) for rate in self.rates]
         lower = upper = np.reshape([least for least, _ in ranges], shape)
         if any(least is not most for least, most in ranges):
             upper = np.reshape([most for _, most in ranges], shape)
         floored = np.reshape([self._floored(rules, name) for name in self.request.floors], shape)
         return Candidates(rules.owner, rules.cost, rules.share, lower, upper, floored)
+
+    def _scaled(self, rate: Rate, least: Floats, most: Floats) -> tuple[Floats, Floats]:
+        if not isinstance(rate, Ratio):
+            return least, most
+        lower, upper, shift = self.request.scales(rate)
+        return lower * least, upper * most - shift
 
     def _range(self, rules: Rules, rate: Rate) -> tuple[Floats, Floats]:
         if not self.promised:
@@ -168,3 +194,10 @@ def _solver_failed() -> RefusalError:
         "the `tolerance` or the `budget` a little, and try again."
     )
     return RefusalError(message("solver_failed", text))
+
+
+def most_gap(rate: Rate, limits: Limits) -> float:
+    """The upper limit of a gap, from each group's limits."""
+    if isinstance(rate, Ratio):
+        return rate.most_shortfall(limits)
+    return min(gap_limits(*limits.differences())[1], 1.0)

@@ -1,6 +1,6 @@
 """Requests that the data cannot support, with advice that has been tried before it is given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
 
@@ -18,10 +18,8 @@ def check_rates_defined(pool: Pool) -> None:
     """Only the best effort can borrow from everyone a rate that a group does not have."""
     for rate in pool.request.tolerances if pool.request.mode != "best_effort" else ():
         if len(lacking := np.flatnonzero(pool.sizes(rate) == 0)):
-            names, least = (
-                [pool.names[at] for at in lacking.tolist()],
-                int(pool.people[lacking].max()) + 1,
-            )
+            names = [pool.names[at] for at in lacking.tolist()]
+            least = int(pool.people[lacking].max()) + 1
             helps = (pool.people >= least).sum() >= 2
             leave_out = f", leave small groups out with `min_group={least}`" if helps else ""
             text = (
@@ -66,7 +64,7 @@ def unsupported(pool: Pool, is_supported: IsSupported) -> RefusalError:
     if request.has_tolerance:
         tolerance = least_tolerance(lambda gap: works(request.loosened(gap)), asked)
     if tolerance:
-        remedies.append(_looser(request.loosened(tolerance).criteria))
+        remedies.append(_looser(request.loosened(tolerance)))
     if request.mode == "promise":
         growth = least_growth(lambda times: works(request, times))
     if request.deterministic:
@@ -90,19 +88,30 @@ def unsupported(pool: Pool, is_supported: IsSupported) -> RefusalError:
         leave_out = "try leaving it out"
     if min_group:
         remedies.append(f"{leave_out} with `min_group={min_group}`")
-    remedies.append("leave out `tolerance`, for the best effort")
+    remedies.append(
+        f"leave out `{'min_ratio' if request.min_ratio else 'tolerance'}`, for the best effort"
+    )
+    aim = f"a ratio of {request.min_ratio:g}" if request.min_ratio else f"a gap of {asked:g}"
     cause = f"No {pool.single_rule} can" if request.deterministic else "Only a lottery could"
     text = (
-        f"{cause} promise a gap of {asked:g} from these data. The limiting group is {name!r}, with "
+        f"{cause} promise {aim} from these data. The limiting group is {name!r}, with "
         f"{quantity(people, 'row')}. You can {'; or '.join(remedies)}."
         f"{'' if min_group else ' Leaving groups out with `min_group` would not help.'}"
     )
     facts = {"group": name, "rows": people, "tolerance": tolerance, "min_group": min_group}
+    if request.min_ratio:
+        facts |= {
+            "tolerance": None,
+            "min_ratio": tolerance and request.loosened(tolerance).min_ratio,
+        }
     return RefusalError(message("unsupported", text, **facts, growth=growth))
 
 
-def _looser(criteria: Mapping[str, float | None]) -> str:
-    if len(gaps := set(criteria.values())) == 1:
-        return f"ask for `tolerance={gaps.pop():g}`, which these data support"
-    each = ", ".join(f"{name}={gap:g}" for name, gap in criteria.items())
-    return f"ask for the tolerances that these data support ({each})"
+def _looser(request: Request) -> str:
+    gaps = {name: gap for name, gap in request.criteria.items() if gap is not None}
+    if len(set(gaps.values())) > 1:
+        each = ", ".join(f"{name}={gap:g}" for name, gap in gaps.items())
+        return f"ask for the tolerances that these data support ({each})"
+    asked = [f"`tolerance={gap:g}`" for gap in set(gaps.values())]
+    asked += [f"`min_ratio={request.min_ratio:g}`"] if request.min_ratio else []
+    return f"ask for {' and '.join(asked)}, which these data support"

@@ -1,7 +1,7 @@
 """`repair`: from a table to a Policy."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -12,24 +12,29 @@ from evenhand.auditing.analyses.ranking import moved, roc_points
 from evenhand.counting.arrays import prepare_input
 from evenhand.counting.labels import NO_KEYS, YES_KEYS, positive_keys
 from evenhand.counting.roles import Bins, Merges, split_options
+from evenhand.counting.tally import Tally
 from evenhand.groups.values import value_key
 from evenhand.messages import Message, message
-from evenhand.options import checks_option_names, whole_number
+from evenhand.options import checks_option_names, least_people, whole_number
 from evenhand.repairing.counts import ScoreCounts
 from evenhand.repairing.driver import Driver
 from evenhand.repairing.policy import Policy
-from evenhand.repairing.request import Criteria, Floors, Request, Tolerances, parse_criteria
+from evenhand.repairing.request import Criteria, Floors, Request, Tolerances
 from evenhand.repairing.thresholds.candidates import Blend
 from evenhand.repairing.thresholds.effects import Effects
 from evenhand.repairing.thresholds.objective import Objective
 from evenhand.repairing.thresholds.pool import ThresholdPool
 from evenhand.results import Row, rows_of
 
+if TYPE_CHECKING:
+    from evenhand.repairing.classes.policy import ClassPolicy
+    from evenhand.repairing.numbers.policy import NumberPolicy
+
 _ROC_POINTS = 50
 _DIGITS = 8  # of a probability; the programme is no more exact
 
 
-@checks_option_names
+@overload
 def repair(
     data: Any = None,
     *,
@@ -55,6 +60,7 @@ def repair(
     encoding: str | None = None,
     criterion: Criteria | None = None,
     tolerance: Tolerances = None,
+    min_ratio: float | None = None,
     confidence: float | None = 0.95,
     costs: Sequence[float] | None = None,
     budget: float | None = None,
@@ -63,7 +69,91 @@ def repair(
     min_group: float | None = None,
     force: bool = False,
     seed: int = 0,
-) -> Policy:
+) -> Policy: ...
+@overload
+def repair(
+    data: Any = None,
+    *,
+    score: Mapping[Any, Any],
+    groups: str | Sequence[str] | None = None,
+    label: str | None = None,
+    unknown: object = None,
+    bins: Bins | None = None,
+    merge: Merges | None = None,
+    count: str | None = None,
+    weight: str | None = None,
+    cluster: str | None = None,
+    drop_missing: bool | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    criterion: Criteria | None = None,
+    tolerance: Tolerances = None,
+    confidence: float | None = 0.95,
+    min_group: float | None = None,
+    force: bool = False,
+    drop_unlabelled: bool | None = None,
+    deterministic: bool = False,
+    seed: int = 0,
+) -> "ClassPolicy": ...
+@overload
+def repair(
+    data: Any = None,
+    *,
+    prediction: str,
+    groups: str | Sequence[str] | None = None,
+    label: str | None = None,
+    unknown: object = None,
+    bins: Bins | None = None,
+    merge: Merges | None = None,
+    count: str | None = None,
+    weight: str | None = None,
+    cluster: str | None = None,
+    drop_missing: bool | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    criterion: Criteria | None = None,
+    tolerance: Tolerances = None,
+    confidence: float | None = 0.95,
+    min_group: float | None = None,
+    force: bool = False,
+) -> "NumberPolicy": ...
+@checks_option_names
+def repair(
+    data: Any = None,
+    *,
+    groups: str | Sequence[str] | None = None,
+    label: str | None = None,
+    decision: str | None = None,
+    score: str | Mapping[Any, Any] | None = None,
+    prediction: str | None = None,
+    threshold: float | None = None,
+    reverse: bool | None = None,
+    positive: object = None,
+    selected: object = None,
+    adverse: bool | None = None,
+    unknown: object = None,
+    bins: Bins | None = None,
+    merge: Merges | None = None,
+    count: str | None = None,
+    selected_count: str | None = None,
+    weight: str | None = None,
+    cluster: str | None = None,
+    drop_missing: bool | None = None,
+    drop_unlabelled: bool | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    criterion: Criteria | None = None,
+    tolerance: Tolerances = None,
+    min_ratio: float | None = None,
+    confidence: float | None = 0.95,
+    costs: Sequence[float] | None = None,
+    budget: float | None = None,
+    floor: Floors = None,
+    deterministic: bool = False,
+    min_group: float | None = None,
+    force: bool = False,
+    seed: int = 0,
+) -> "Policy | ClassPolicy | NumberPolicy":
     """Find the cheapest thresholds, for each group, that meet a criterion.
 
     It minimises the expected cost over mixtures of thresholds, with each gap held within its
@@ -73,10 +163,18 @@ def repair(
 
     Args:
         data: anything that `audit` takes. The rows must not have been used to train the model.
+        score: the column of scores. Or, for several classes, each one's column of probabilities, as
+            in `{"low": "p0", "high": "p1"}`; that gives a ClassPolicy, for independence or
+            equal_opportunity.
+        prediction: the column of a predicted number. That gives a NumberPolicy, which moves each
+            group's predictions as little as independence needs.
         criterion: independence, separation, equal_opportunity or predictive_equality; or several,
             as a list, or as a dict that gives each its tolerance.
         tolerance: a promise that the gap among new people is at most this. Without it, the rates
             are made as equal as the data allow, and `Policy.bound` says what can be vouched for.
+        min_ratio: a promise that no group's rate is under this share of another's: 0.8 is
+            four-fifths. For independence, which it implies if no criterion is named, it is the
+            impact ratio; any other rate is held on its rarer side.
         confidence: how sure the promise is. None gives the textbook solution, which meets the
             tolerance on these rows alone.
         costs: what a false positive and a false negative cost.
@@ -101,22 +199,32 @@ def repair(
         True
     """
     options, asked = split_options(repair, locals())
-    data, options = prepare_input(data, options)
-    parse_criteria(criterion, tolerance)  # a slip here should not wait for a long scan
     seed = whole_number("seed", seed, 0)
+    aim: Any = {
+        "floor": floor,
+        "deterministic": deterministic,
+        "force": force,
+        "min_ratio": min_ratio,
+    }
+    # A slip here should not wait for a long scan. Only a tally can yet change `adverse`.
+    request = Request.of(criterion, tolerance, confidence, costs, budget, **aim)
+    if isinstance(score, Mapping):
+        from evenhand.repairing.classes.repair import class_pool, repair_classes
+
+        return repair_classes(
+            class_pool(data, options, request, least_people(min_group)), seed, asked
+        )
+    data, options = prepare_input(data, options)
+    if prediction is not None or (isinstance(data, Tally) and data.roles.prediction):
+        from evenhand.repairing.numbers.repair import repair_numbers
+
+        return repair_numbers(data, options, request, least_people(min_group), asked)
     counts = ScoreCounts.of(data, options, min_group)
     roles = counts.cells.roles
     request = Request.of(
-        criterion,
-        tolerance,
-        confidence,
-        costs,
-        budget,
-        floor=floor,
-        adverse=roles.adverse,
-        deterministic=deterministic,
-        force=force,
+        criterion, tolerance, confidence, costs, budget, **aim, adverse=roles.adverse
     )
+
     pool = ThresholdPool(counts, request)
     if not force:
         counts.check_direction()
@@ -128,6 +236,7 @@ def repair(
         rule=_rule(objective, effects.blend),
         seed=seed,
         criteria=request.criteria,
+        min_ratio=request.min_ratio,
         mode=request.mode,
         confidence=request.level,
         bound=round(max(bounds, default=1.0), 8),
@@ -224,7 +333,7 @@ def _price_of_no_draws(effects: Effects, randomised: Blend) -> Message:
     said = []
     if measure in own:
         said.append(f"the {measure} is {own[measure]:.4f} against {drawn[measure]:.4f}")
-    for rate in request.tolerances:
+    for rate in (each for each in request.tolerances if each not in request.ratios):
         gap = effects.gap(rate, "fitted")
         with_draws = np.ptp(randomised.mean(randomised.thresholds.rate(rate)))
         said.append(f"the gap in {rate.words} is {gap:.3f} against {with_draws:.3f}")

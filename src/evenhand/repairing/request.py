@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
-from evenhand.criteria import CRITERIA, RATES, Rate, linear_criterion, rate_tolerances
+from evenhand.criteria import CRITERIA, RATES, Rate, linear_criterion
 from evenhand.errors import InputError
 from evenhand.options import choice, confidence_level, number, several
+from evenhand.repairing.ratios import Ratio, ratios_of
 
 Criteria = str | Sequence[str] | Mapping[str, float | None]
 Floors = float | Sequence[str] | Mapping[str, Any] | None
@@ -33,6 +35,9 @@ class Request:
     floors: Mapping[str, float]
     deterministic: bool
     force: bool
+    min_ratio: float | None = None
+    adverse: bool = False
+    class_rates: Mapping[str, Sequence[Rate]] | None = None  # each criterion's, for several classes
 
     @classmethod
     def of(
@@ -47,8 +52,11 @@ class Request:
         adverse: bool = False,
         deterministic: bool = False,
         force: bool = False,
+        min_ratio: float | None = None,
     ) -> Self:
-        criteria = parse_criteria(criterion, tolerance)
+        criteria = parse_criteria(
+            "independence" if min_ratio and not criterion else criterion, tolerance
+        )
         if not criteria and floor is None:
             names = ", ".join(name for name, each in CRITERIA.items() if each.is_linear)
             raise InputError(f"Name the `criterion` to repair for: {names}.")
@@ -60,6 +68,8 @@ class Request:
             _floors(floor, criteria, adverse),
             bool(deterministic),
             bool(force),
+            None if min_ratio is None else number("min_ratio", min_ratio, 0, 1, ends=False),
+            bool(adverse),
         )
 
     @property
@@ -82,18 +92,49 @@ class Request:
 
     @property
     def has_tolerance(self) -> bool:
-        return None not in self.criteria.values()
+        return self.min_ratio is not None or None not in self.criteria.values()
 
     @property
     def level(self) -> float:
         return self.confidence or _DEFAULT_CONFIDENCE
 
-    @property
+    @cached_property
     def tolerances(self) -> dict[Rate, float]:
-        return rate_tolerances({name: each or 0.0 for name, each in self.criteria.items()})
+        """The most that each gap may be: the tightest of the criteria that have its rate."""
+        found: dict[Rate, float] = {}
+        for name, gap in self.criteria.items():
+            for rate in self.class_rates[name] if self.class_rates else CRITERIA[name].rates:
+                if gap is not None or self.min_ratio is None:
+                    found[rate] = min(gap or 0.0, found.get(rate, 1.0))
+                if self.min_ratio is not None:
+                    found |= dict.fromkeys(ratios_of(rate, self.adverse), 1 - self.min_ratio)
+        return found
+
+    @property
+    def rates_held(self) -> int:
+        """How many rates' limits have to hold together."""
+        return len({rate.name for rate in self.tolerances})
+
+    @property
+    def ratios(self) -> list[Ratio]:
+        return [rate for rate in self.tolerances if isinstance(rate, Ratio)]
+
+    def scales(self, rate: Rate) -> tuple[float, float, float]:
+        """`Ratio.scales`, for any rate that is held."""
+        return rate.scales(self.min_ratio or 1) if isinstance(rate, Ratio) else (1.0, 1.0, 0.0)
+
+    def scaled(self, factor: float) -> "Request":
+        """The same request, with every gap this many times as wide."""
+        criteria = {
+            name: gap and min(round(gap * factor, 6), 1) for name, gap in self.criteria.items()
+        }
+        least = self.min_ratio and max(round(1 - (1 - self.min_ratio) * factor, 3), 0.001)
+        return replace(self, criteria=criteria, min_ratio=least)
 
     def loosened(self, tolerance: float) -> "Request":
         """The same request, with no tolerance tighter than this."""
+        if self.min_ratio is not None:
+            return self.scaled(tolerance / max(min(self.tolerances.values()), 1e-3))
         criteria = {name: max(each or 0.0, tolerance) for name, each in self.criteria.items()}
         return replace(self, criteria=criteria)
 

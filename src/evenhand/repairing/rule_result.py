@@ -5,26 +5,35 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
+from evenhand.applying.applier import Applier
 from evenhand.applying.group_rule import GroupRule
+from evenhand.applying.rule import Rule
+from evenhand.io.paths import PathLike
+from evenhand.io.reading import Reading
 from evenhand.privacy import withholding_note
 from evenhand.results import Result, table_names
+from evenhand.stats.arrays import Floats
+
+Saved = TypeVar("Saved")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class RuleResult(Result):
+class RuleResult(Result, Generic[Saved]):
     """A result that can be applied to new rows.
 
     Attributes:
-        rule: for each group, a curve over the score.
+        rule: what is applied.
         confidence: the level of its intervals and bounds.
         rows: how many people it was fitted on.
         options: the column options that it was fitted with.
         edited: whether its file's rule was changed after it was fitted. It then has no figures.
     """
 
-    rule: GroupRule
+    RULE: ClassVar[Any] = GroupRule
+
+    rule: Saved
     confidence: float
     rows: float
     options: Mapping[str, Any]
@@ -35,22 +44,27 @@ class RuleResult(Result):
         return "edited_rule" if self.edited else self.kind
 
     def for_publishing(self) -> Self:
+        groups = vars(self).get("groups")
         return replace(
-            self.for_saving(), notes=(*self.notes, *withholding_note(vars(self)["groups"]))
+            self.for_saving(),
+            notes=(*self.notes, *([] if groups is None else withholding_note(groups))),
         )
 
     def document(self) -> dict[str, Any]:
         document = super().document()
         rule: dict[str, Any] = document.pop("rule").to_dict()
         document = {name: None if value != value else value for name, value in document.items()}
-        return self.header() | rule | document | {"rule_digest": _digest(rule | document)}
+        return self.header() | rule | document | {"rule_digest": rule_digest(rule | document)}
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> Self:
-        rule = GroupRule.from_dict(document)
-        digest = _digest({**document, **rule.to_dict()})
+        rule = cls.RULE.from_dict(document)
+        digest = rule_digest({**document, **rule.to_dict()})
         # 0.1.0 saved no digest, and no scale.
-        is_edited = document.get("rule_digest", None if "scale" in document else digest) != digest
+        is_edited = (
+            document.get("rule_digest", None if document.keys() & {"scale", "model"} else digest)
+            != digest
+        )
         if is_edited or document.get("edited") is True:
             unclaimed: dict[str, Any] = {
                 name: [] for name in [*table_names(cls), "notes", "note_facts"]
@@ -65,14 +79,45 @@ class RuleResult(Result):
         return super().from_dict({**document, "rule": rule})
 
 
-def _digest(document: Mapping[str, Any]) -> str:
+def rule_digest(document: Mapping[str, Any]) -> str:
     """Of what a rule decides by, and of what is claimed for it. Rounding noise does not count."""
     parts = {
         name: document.get(name) for name in ("grouping", "input", "rules", "bound", "criteria")
     }
+    parts |= {"model": document["model"]} if "model" in document else {}
     rounded = json.loads(json.dumps(parts), parse_float=_rounded, parse_int=_rounded)
     return hashlib.sha256(json.dumps(rounded, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _rounded(number: str) -> str:
     return f"{float(number) + 0.0:.7g}"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Transforming(RuleResult[Saved]):
+    """A result whose rule gives each row one number, in a column called `OUTPUT`."""
+
+    OUTPUT: ClassVar[str] = "calibrated"
+
+    def transform(self, rows: Any) -> Floats:
+        """Each row's new value. `rows` is as for `Policy.probability`."""
+        return self._applier().values(rows)[0]
+
+    def apply(
+        self,
+        rows: Any,
+        *,
+        out: PathLike | None = None,
+        prefix: str = "",
+        sheet: str | None = None,
+        encoding: str | None = None,
+    ) -> Any:
+        """Add that column, in the way that `Policy.apply` adds its own."""
+        return self._applier().apply(rows, out, prefix, Reading(sheet, encoding))
+
+    def to_sql(self, table: str, dialect: str = "duckdb", *, prefix: str = "") -> str:
+        """A SELECT that does to `table` what `apply` does: for "duckdb", "postgres" or "spark"."""
+        return self._applier().to_sql(table, dialect, prefix)
+
+    def _applier(self) -> Applier:
+        return Applier(cast("Rule", self.rule), self.OUTPUT)

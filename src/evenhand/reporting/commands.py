@@ -50,8 +50,8 @@ def python_call(origin: Origin) -> str:
     source = "data" if not 0 < len(files) <= MOST_FILES else repr(files if files[1:] else files[0])
     arguments = [*map(repr, options.pop(_ARGUMENTS, ()))] or [source]
     function = origin.call.replace(" ", ".")
-    if function == "compare":  # on a table, or on arrays
-        function = "estimators.compare_table" if "groups" in options else "estimators.compare"
+    if function in ("compare", "alternatives"):  # on a table, or on arrays
+        function = f"estimators.{function}{'_table' if 'groups' in options else ''}"
         arguments = arguments if "groups" in options else list(_COMPARED)
     arguments += [f"{name}={value!r}" for name, value in options.items()]
     lines = "".join(f"    {each},\n" for each in arguments)
@@ -91,7 +91,7 @@ def _texts(name: str, value: Any, options: Mapping[str, Any]) -> list[str]:
         case "reference" if set(value) == set(leading := options["groups"][: len(value)]):
             # The flag gives each value to the first free column that has it.
             return [_text(value[column]) for column in leading]
-        case "criterion" | "floor" | "group_probabilities":
+        case "criterion" | "floor" | "group_probabilities" | "score":
             return [key if each is None else f"{key}={_text(each)}" for key, each in value.items()]
     raise _NoSuchFlagError
 

@@ -35,6 +35,7 @@ def facts(result: Result, first: Result) -> Facts:
 def roles_in_words(options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     def named(option: str) -> str:
         value = options.get(option) or []
+        value = list(value.values()) if isinstance(value, Mapping) else value
         return spoken(map(_written, value if isinstance(value, list | tuple) else [value]))
 
     def is_one_of(option: str) -> str:
@@ -55,7 +56,11 @@ def roles_in_words(options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Amount", named("amount")
     else:
         yield "Model's output", named("score") or named("prediction") or named("decision")
-    if options.get("prediction") or options.get("multiclass"):
+    if (
+        options.get("prediction")
+        or options.get("multiclass")
+        or isinstance(options.get("score"), Mapping)
+    ):
         yield "True value", named("label")
     elif options.get("label"):
         yield "Positive outcome", named("label") + is_one_of("positive")

@@ -1,7 +1,13 @@
 """Phrases and tables that several summaries share."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import polars as pl
 
+from evenhand.formatting import level
+from evenhand.groups.grouping import joined
+from evenhand.messages import spoken
 from evenhand.reporting.blocks import Block, Paragraph, Table
 
 MOST_GROUPS_SHOWN = 20
@@ -70,3 +76,22 @@ ROC_KEY = (
     "better. Every compared group can reach any point of the shaded region, so equal error rates "
     "have to lie there."
 )
+
+
+def criteria_in_words(criteria: Mapping[str, float | None]) -> str:
+    return spoken(
+        words(name) + ("" if gap is None else f" within {gap:g}") for name, gap in criteria.items()
+    )
+
+
+def repaired_for(policy: Any, aim: str, bound: str) -> str:
+    """What a policy of any kind vouches for."""
+    how = {
+        "promise": "as a promise",
+        "best_effort": "as well as these data allow",
+        "textbook": "on these rows only (the textbook solution)",
+    }[policy.mode]
+    return (
+        f"Repaired for {aim} by {joined(policy.rule.grouping.columns)}, {how}: on new people "
+        f"{bound}, with {level(policy.confidence)} confidence."
+    )

@@ -43,6 +43,15 @@ def logistic(x: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-np.clip(x, -700, 700))))
 
 
+def fit_sigmoid(score: Floats, outcome: Floats, weight: Floats, clip: float | None) -> Sigmoid:
+    """One sigmoid for everyone, from their own scores and outcomes."""
+    lean = 1 / (len(score) + 1)  # keeps the slope finite where the score separates the outcomes
+    x = score if clip is None else log_odds(score, clip)
+    positive = weight * ((1 - lean) * outcome + lean / 2)
+    slope, intercept = fit_logistic(x, positive, weight, np.zeros(len(x), dtype=np.int64), 1)
+    return Sigmoid(slope.item(), intercept.item(), clip)
+
+
 def fit_logistic(
     x: Floats, positive: Floats, total: Floats, group: Ints, groups: int
 ) -> tuple[Floats, Floats]:

@@ -131,6 +131,14 @@ def gap_limits(low: Floats, high: Floats) -> tuple[float, float]:
     return max(float(low[distinct].max()), 0.0), float(high[distinct].max())
 
 
+def widest_between(lower: Floats, upper: Floats) -> Floats:
+    """The most that one group's upper limit passes another's lower. Groups are the first axis."""
+    top, bottom = np.sort(upper, axis=0), np.sort(lower, axis=0)
+    has_both = upper.argmax(axis=0) == lower.argmin(axis=0)
+    next_widest = np.maximum(top[-1] - bottom[1], top[-2] - bottom[0])
+    return np.asarray(np.where(has_both, next_widest, top[-1] - bottom[0]))
+
+
 def pair_factors(sizes: Floats) -> Floats:
     """Scale each group's margin so that any two add up to the margin of their difference.
 

@@ -9,6 +9,8 @@ from evenhand.groups.values import WHOLE_NUMBER
 from evenhand.io.frames import EXACT_FLOATS
 from evenhand.io.missing import MISSING_NUMBERS
 
+LARGEST = "1.7976931348623157e308"
+
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))  # where str.split splits
 _DOTTED = "İ"  # the one capital that lowers to two characters
 

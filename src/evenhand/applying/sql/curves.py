@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evenhand.applying.curves import Steps, band_table
+from evenhand.applying.curves import Curve, Line, Steps, band_table
 from evenhand.applying.sql.dialects import Dialect
 from evenhand.applying.sql.syntax import Lines, Stage, case, double, within
 from evenhand.stats.arrays import Floats
@@ -11,22 +11,33 @@ from evenhand.stats.curves import Sigmoid
 _MOST_WRITTEN_BANDS = 100  # engines take minutes to compile a CASE of thousands
 
 
-def is_large(curves: Sequence[Steps | Sigmoid]) -> bool:
-    """Whether these are all steps, with too many bands to write out."""
-    bands = [len(curve.values) for curve in curves if isinstance(curve, Steps)]
+def is_large(curves: Sequence[Curve]) -> bool:
+    """Whether these are all steps or all lines, with too many bands to write out."""
+    bands = [len(curve.edges) + 1 for curve in curves if not isinstance(curve, Sigmoid)]
     return len(bands) == len(curves) and sum(bands) > _MOST_WRITTEN_BANDS
 
 
-def written_out(curve: Steps | Sigmoid, x: str) -> Lines:
+def written_out(curve: Curve, x: str) -> Lines:
     if isinstance(curve, Steps):
         return bands(x, curve.edges, [double(value) for value in curve.values])
+    if isinstance(curve, Line):
+        pieces = zip(*(map(double, each) for each in curve.pieces), strict=True)
+        return bands(x, curve.edges, [_along(x, *each) for each in pieces])
+    return [f"1 / (1 + EXP(-{_clipped(line_of(curve, x), -700, 700)}))"]
+
+
+def line_of(curve: Sigmoid, x: str) -> str:
+    """A sigmoid's log-odds."""
     if curve.clip is None:
         x = _clipped(x, -1e200, 1e200)  # PostgreSQL stops at an overflow
     else:
         x = _clipped(x, curve.clip, 1 - curve.clip)
         x = f"LN({x} / (1 - {x}))"
-    line = f"{double(curve.slope)} * {x} + {double(curve.intercept)}"
-    return [f"1 / (1 + EXP(-{_clipped(line, -700, 700)}))"]
+    return f"{double(curve.slope)} * {x} + {double(curve.intercept)}"
+
+
+def _along(x: str, start: str, height: str, slope: str) -> str:
+    return f"{height} + {slope} * ({x} - {start})"
 
 
 def bands(x: str, edges: Sequence[float], results: Sequence[str]) -> Lines:
@@ -37,10 +48,10 @@ def bands(x: str, edges: Sequence[float], results: Sequence[str]) -> Lines:
 
 
 def searched(
-    sql: Dialect, curves: Sequence[Steps | Sigmoid], position: Lines, x: str
+    sql: Dialect, curves: Sequence[Curve], position: Lines, x: str
 ) -> tuple[list[Stage], Lines]:
     """Stages that each halve a row's bands, from its curve's `position`; and the value reached."""
-    edges, values, depth = band_table([curve for curve in curves if isinstance(curve, Steps)])
+    edges, tables, depth = band_table([curve for curve in curves if not isinstance(curve, Sigmoid)])
 
     def element(numbers: Floats, index: str) -> str:
         text = ",".join(map(repr, numbers.tolist())).replace("inf", "Infinity")
@@ -53,7 +64,8 @@ def searched(
         upper = f"{x} >= {element(edges[half :: 2 * half], node)}"
         halved, node = f"2 * {node} + CAST({upper} AS INTEGER)", f"evenhand_band{level}"
         stages.append({node: [halved]})
-    return stages, [element(values, node)]
+    found = [element(each, node) for each in tables]
+    return stages, [_along(x, *found)] if isinstance(curves[0], Line) else found
 
 
 def _clipped(x: str, low: float, high: float) -> str:

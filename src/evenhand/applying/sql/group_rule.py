@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from evenhand.applying.sql.cells import as_key, as_number, as_text, is_one_of
+from evenhand.applying.sql.cells import LARGEST, as_key, as_number, as_text, is_one_of
 from evenhand.applying.sql.curves import bands, is_large, searched, written_out
 from evenhand.applying.sql.dialects import Dialect
 from evenhand.applying.sql.syntax import Lines, Stage, case, double
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from evenhand.applying.group_rule import GroupRule
 
 _INPUT = "evenhand_input"
-_LARGEST = "1.7976931348623157e308"
 
 
 class GroupRuleCompiler:
@@ -26,6 +25,14 @@ class GroupRuleCompiler:
 
     def stages(self) -> tuple[list[Stage], Lines]:
         """Columns to add in turn, each stage reading only the table and the stages before it."""
+        curves, (stages, position) = list(self.rule.curves.values()), self.located()
+        if not is_large(curves):
+            return stages, self._by_group([written_out(curve, _INPUT) for curve in curves])
+        steps, value = searched(self.sql, curves, position, _INPUT)
+        return [*stages, *steps], value
+
+    def located(self) -> tuple[list[Stage], Lines]:
+        """The stages that read a row, and the place of its curve."""
         texts, cleaned, meant = {}, {}, {}
         roles = [*zip(self.grouping.columns, self.groups, strict=True), (self.rule.column, _INPUT)]
         for column, name in roles:
@@ -36,8 +43,9 @@ class GroupRuleCompiler:
                 texts[text] = as_text(self.sql, self._column(column), fractions=True)
                 cleaned[cell] = as_key(self.sql, text, self._keys(column))
             meant[name] = self._input(cell) if name == _INPUT else self._part(column, cell)
-        steps, probability = self._probability()
-        return [texts, cleaned, meant, *steps], probability
+        return [texts, cleaned, meant], self._by_group(
+            [[str(at)] for at in range(len(self.rule.curves))]
+        )
 
     def _column(self, name: str) -> str:
         return self.sql.identifier(self.names.get(name, name))
@@ -70,7 +78,7 @@ class GroupRuleCompiler:
             return case(
                 [
                     (f"{cell} IS NULL", self._name(self.grouping.part(column, None))),
-                    (f"ABS({cell}) <= {_LARGEST}", bands(cell, edges, names)),
+                    (f"ABS({cell}) <= {LARGEST}", bands(cell, edges, names)),
                 ],
                 ["''"],  # no group has this key
             )
@@ -84,20 +92,13 @@ class GroupRuleCompiler:
         """The number that the curves take, or NULL when there is none."""
         if (answers := self.rule.answers) is None:
             return case(
-                [(f"ABS({cell}) <= {_LARGEST}", [f"-{cell}" if self.rule.reverse else cell])]
+                [(f"ABS({cell}) <= {LARGEST}", [f"-{cell}" if self.rule.reverse else cell])]
             )
         return case(
             (is_one_of(self.sql, cell, keys), [double(answer)])
             for answer in (1, 0)
             if (keys := [key for key in answers if answers[key] == answer])
         )
-
-    def _probability(self) -> tuple[list[Stage], Lines]:
-        curves = list(self.rule.curves.values())
-        if not is_large(curves):
-            return [], self._by_group([written_out(curve, _INPUT) for curve in curves])
-        positions = self._by_group([[str(at)] for at in range(len(curves))])
-        return searched(self.sql, curves, positions, _INPUT)
 
     def _by_group(self, results: Sequence[Lines]) -> Lines:
         """The result for a row's group, or an error if the rule does not cover the row."""

@@ -59,8 +59,14 @@ def final_columns(sql: Dialect, stages: Sequence[Stage], added: Sequence[str]) -
     """The table's own columns and the results, without those that were only steps on the way."""
     working = ", ".join(name for stage in stages for name in stage)
     own = "evenhand_rows.*" if sql.without is None else f"* {sql.without} ({working})"
-    pairs = zip((PROBABILITY, DECISION), added, strict=False)
+    pairs = zip(_results(stages, len(added)), added, strict=True)
     return [[own], *(aliased([result], sql.identifier(name)) for result, name in pairs)]
+
+
+def _results(stages: Sequence[Stage], count: int) -> list[str]:
+    """The stages' columns that are results: any numbers in their order, then any decision."""
+    names = [name for stage in stages for name in stage]
+    return [*(name for name in names if name.startswith(PROBABILITY)), DECISION][:count]
 
 
 def _named(stage: Stage) -> list[Lines]:

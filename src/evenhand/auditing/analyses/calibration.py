@@ -53,11 +53,9 @@ def fit_rows(scope: Scope) -> list[Row]:
     sizes = scope.confusion.least_sizes([NO, YES])
     scale = share(sizes, levels.whole[:MISSING].sum(axis=0), 0.0)[levels.group]
     weight = levels.weight[:MISSING] * scale
-    positive, total, x = (
-        weight[YES],
-        weight.sum(axis=0),
-        log_odds(levels.score, _CLIP)[levels.level],
-    )
+    positive = weight[YES]
+    total = weight.sum(axis=0)
+    x = log_odds(levels.score, _CLIP)[levels.level]
     seen, people, expected, odds = (
         strata.summed(each)
         for each in (positive, total, total * levels.score[levels.level], total * x)

@@ -77,10 +77,8 @@ class RateCurves:
         distance, near, far = self._from(scope.reference, margins)
         low, high, furthest = self._limits(margins[places] * pair_factors(self.sizes[places]))
         others = self.defined & (np.arange(len(near)) != scope.reference)
-        low, high = (
-            float(np.fmax.reduce(near[others], initial=low)),
-            math.nan if undefined else high,
-        )
+        low = float(np.fmax.reduce(near[others], initial=low))
+        high = math.nan if undefined else high
         by_distance = int(scope.standard.by_difference(np.array(low), np.array(high)))
         ratios = self._ratios
         by_ratio = ratios.over_all_pairs if by_distance == WITHIN else ratios.verdict

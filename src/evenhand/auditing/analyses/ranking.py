@@ -117,11 +117,9 @@ def score_histogram(scope: Scope) -> Tables:
         bar, starts, ends = np.arange(len(levels.low)), levels.low, levels.high
     else:
         edges = _round_edges(float(levels.low[0]), float(levels.high[-1]))
-        bar, starts, ends = (
-            np.searchsorted(edges[1:-1], levels.score, "right"),
-            edges[:-1],
-            edges[1:],
-        )
+        bar = np.searchsorted(edges[1:-1], levels.score, "right")
+        starts = edges[:-1]
+        ends = edges[1:]
     place = levels.group * len(starts) + bar[levels.level]
     weight = totals(place, levels.weight.sum(axis=0), levels.groups, len(starts))
     start, end = levels.blurred(np.sort([direction * starts, direction * ends], axis=0))

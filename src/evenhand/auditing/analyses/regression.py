@@ -32,10 +32,8 @@ def prediction_errors(scope: Scope) -> Tables:
     tables: Tables = {"errors": error_rows(scope), "error_gaps": []}
     for metric, found in _estimates(scope, pair_count(len(scope.compared))).items():
         value, low, high = found[:, None, scope.compared]
-        quantity, value = (
-            Quantity(metric, ERROR_WORDS[metric]),
-            np.where(np.isnan(low), np.nan, value),
-        )
+        quantity = Quantity(metric, ERROR_WORDS[metric])
+        value = np.where(np.isnan(low), np.nan, value)
         [gap] = gaps_between(scope, [quantity], value, Limits.around(value, low, high))
         tables["error_gaps"].append(gap.row(scope))
     return tables

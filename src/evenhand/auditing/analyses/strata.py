@@ -108,10 +108,8 @@ class _Stratified:
             for each in (slices.count, slices.total, slices.value, slices.size)
         )
         low, high = wilson(np.nan_to_num(value), size, critical(self.scope.standard.confidence))
-        present, names = (
-            total > 0,
-            np.array([self.strata.name(each) for each in listed], dtype=object),
-        )
+        present = total > 0
+        names = np.array([self.strata.name(each) for each in listed], dtype=object)
         group, stratum = np.nonzero(present)
         figures = {"count": count, "total": total, "value": value, "low": low, "high": high}
         return self.scope.rows(

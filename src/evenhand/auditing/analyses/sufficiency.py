@@ -183,8 +183,6 @@ class _CurvePairs:
     def _disjoint(self) -> Flags:
         """Pairs whose scores do not overlap at all, even if one stratum holds both."""
         levels, compared = self.scope.levels, self.scope.compared
-        first, last = (
-            levels.level[levels.bounds[compared]],
-            levels.level[levels.bounds[compared + 1] - 1],
-        )
+        first = levels.level[levels.bounds[compared]]
+        last = levels.level[levels.bounds[compared + 1] - 1]
         return np.asarray((first[:, None] > last) | (last[:, None] < first))

@@ -15,24 +15,16 @@ from evenhand.auditing.request import AuditRequest
 from evenhand.auditing.result import Audit
 from evenhand.auditing.scope import Scope
 from evenhand.auditing.single_audit import audit_cells, favourable_decision
-from evenhand.balance import MISSING_VALUE
-from evenhand.counting.arrays import prepare_input
 from evenhand.counting.cells import Cells
-from evenhand.counting.observations import Observations
+from evenhand.counting.chances import named_chances, observe_chances
 from evenhand.counting.roles import Roles
-from evenhand.counting.tally import is_counted
-from evenhand.counting.validation import DROP
 from evenhand.errors import InputError
 from evenhand.groups.reference import named_references
-from evenhand.groups.values import natural_order, spelling, value_key
-from evenhand.io.reading import Reading
-from evenhand.io.validation import RowCheck, number_is_present
-from evenhand.messages import Message, listing, message, quantity
+from evenhand.groups.values import natural_order, spelling
+from evenhand.messages import Message, message, quantity
 from evenhand.options import several
 from evenhand.results import Row
 
-MOST_PROBABILITIES = 20
-_ROUNDING = 0.02  # by which a row's probabilities may miss 1
 _NOT_TAKEN = ("prediction", "control", "by", "period", "multiclass", "selected_count", "bins")
 
 
@@ -45,15 +37,19 @@ def audit_probabilities(
     asked: Mapping[str, Any],
 ) -> Audit:
     _check_options(options, request)
-    named = _named(probabilities)
-    data, given = prepare_input(data, {**options, "control": list(named.values())})
-    if is_counted(data):
-        raise InputError("A tally holds no probabilities of groups. Give the rows.")
-    columns = dict(zip(named, several(given.pop("control")), strict=True))
-    reading = Reading(given.pop("sheet", None), given.pop("encoding", None))
-    roles = Roles.of(given, needs_groups=False)
-    observed = Observations(data, roles, reading, list(columns.values()), ())
-    chances, decided = _chances(observed, columns), observed.decided()
+    named = {
+        spelling(name): each
+        for name, each in named_chances("group_probabilities", probabilities, "groups").items()
+    }
+    named = {name: named[name] for name in sorted(named, key=natural_order)}
+    observed, found = observe_chances(data, options, named, needs_groups=False)
+    columns = dict(zip(named, found, strict=True))
+    roles = observed.roles
+    decided = observed.decided()
+    chances = {
+        group: nw.col(column) / nw.sum_horizontal(*found) for group, column in columns.items()
+    }
+
     slot = decided + 2 * observed.outcomes() if roles.label else decided
     unmixed = Unmixed.of(observed, chances, slot.cast(nw.Int32))
     confidence = request.standard.confidence
@@ -93,7 +89,7 @@ def audit_probabilities(
         dict(zip(columns, unmixed.weighted, strict=True)),
         is_doubted,
     )
-    found = audit_cells(cells, request, lambda _: scope)
+    audit = audit_cells(cells, request, lambda _: scope)
 
     weighted = [
         {"group": group, "metric": rate.name, "value": scope.weighted_rate(group, rate)}
@@ -103,16 +99,16 @@ def audit_probabilities(
     tables = {"weighted_rates": weighted, "probability_checks": checks}
     said = roles.to_dict() | {"group_probabilities": columns}
     return replace(
-        found.with_rows(
+        audit.with_rows(
             {
                 name: [row | {"attribute": attribute} for row in rows]
                 for name, rows in tables.items()
             }
         ),
-        options={name: each for name, each in found.options.items() if name != "decision"} | said,
+        options={name: each for name, each in audit.options.items() if name != "decision"} | said,
         favourable=favourable_decision(replace(cells, roles=roles)),
         balance=observed.balance(),
-        notes=(_note(checks, roles.groups), *found.notes),
+        notes=(_note(checks, roles.groups), *audit.notes),
         origin=observed.origin.through("audit", {**asked, **said}),
     )
 
@@ -132,57 +128,6 @@ def _check_options(options: Mapping[str, Any], request: AuditRequest) -> None:
         raise InputError(
             "The AUC cannot be estimated from `group_probabilities`. Leave it out of `metrics`."
         )
-
-
-def _named(probabilities: Any) -> dict[str, Any]:
-    """Each group's column, in the groups' natural order."""
-    if isinstance(probabilities, list | tuple) and all(
-        isinstance(each, str) for each in probabilities
-    ):
-        probabilities = {each: each for each in probabilities}
-    elif isinstance(frame := nw.from_native(probabilities, pass_through=True), nw.DataFrame):
-        probabilities = {each.name: each.to_native() for each in frame.iter_columns()}
-    names = list(map(spelling, probabilities)) if isinstance(probabilities, Mapping) else []
-    if not (
-        2 <= len(names) <= MOST_PROBABILITIES
-        and len(set(map(value_key, names)) - {""}) == len(names)
-    ):
-        raise InputError(
-            f"`group_probabilities` takes a column for each of 2 to {MOST_PROBABILITIES} "
-            "different groups, which between them hold everyone."
-        )
-    return dict(
-        sorted(
-            zip(names, probabilities.values(), strict=True), key=lambda each: natural_order(each[0])
-        )
-    )
-
-
-def _chances(observed: Observations, columns: Mapping[str, str]) -> dict[str, nw.Expr]:
-    """Each group's probability, scaled so that a row's add to exactly 1."""
-    if texts := [each for each in columns.values() if each not in observed.numbers]:
-        raise InputError(
-            f"Column {listing(texts)} does not hold numbers. Give probabilities from 0 to 1."
-        )
-    for column in columns.values():
-        if observed.numbers[column].missing:
-            check = number_is_present(column, DROP)
-            if observed.roles.drop_missing:
-                observed.leave_out(check.fails, MISSING_VALUE)
-            observed.require(check)
-    total = nw.sum_horizontal(*columns.values())
-    least = nw.min_horizontal(*columns.values())
-    remedy = "Give a column for every group, such as one for all the others, each from 0 to 1."
-    what = "in a row whose probabilities are negative, or do not add to 1"
-    observed.require(
-        RowCheck(
-            next(iter(columns.values())),
-            ((total - 1).abs() > _ROUNDING) | (least < 0),
-            what,
-            remedy,
-        )
-    )
-    return {group: nw.col(column) / total for group, column in columns.items()}
 
 
 def _cells(roles: Roles, names: Sequence[str], unmixed: Unmixed) -> Cells:

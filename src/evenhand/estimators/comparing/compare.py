@@ -91,10 +91,8 @@ def compare(
         raise InputError("`n_jobs` cannot be 0. Give 1 or more, or -1 for every core.")
     check_learner(estimator)
     check_refittable(estimator)
-    everyone, seed = (
-        read_sample(X, y, sensitive_features, sample_weight, ids),
-        seed_from(random_state),
-    )
+    everyone = read_sample(X, y, sensitive_features, sample_weight, ids)
+    seed = seed_from(random_state)
     index = positive_class(everyone.classes, positive, matters=positive_matters(request))
     label = everyone.classes.tolist()[index]
     sample = everyone.without_groups_under(min_group)

@@ -16,7 +16,6 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from evenhand.counting.observations import NAME_CODES
 from evenhand.errors import InputError
-from evenhand.estimators.inputs import MOST_DENSE_CELLS
 from evenhand.groups.encoding import Distinct
 from evenhand.groups.values import value_key
 from evenhand.io.frames import as_text
@@ -24,10 +23,10 @@ from evenhand.io.numbers import holds_amounts, numbers_if_all, parse_numbers
 from evenhand.io.validation import refuse_cells
 from evenhand.messages import listing, message
 from evenhand.options import choice
+from evenhand.repairing.trees import MOST_CATEGORIES, MOST_DENSE_CELLS
 from evenhand.stats.arrays import Ints, generator, totals
 from evenhand.stats.proxies import NEARLY_THE_GROUP, auc_of_levels
 
-MOST_CATEGORIES = 50  # of a column; the rarest of the rest share one
 _FOLDS, _MOST_LEVELS, _MOST_PAIRS, _FEWEST_MEMBERS = 3, 200, 5_000_000, 20
 LEARNERS = {
     "boosting": HistGradientBoostingClassifier,

@@ -69,8 +69,8 @@ class Trial:
             except EvenhandError as error:
                 reason = respell_options(str(error), _as_compare_has_it)
             except Exception as error:  # a learner can raise anything, and the others still count
-                reason = f"{type(error).__name__}: {_first_line(error)}"
-        said = [_first_line(w.message) for w in caught if issubclass(w.category, UserWarning)]
+                reason = f"{type(error).__name__}: {first_line(error)}"
+        said = [first_line(w.message) for w in caught if issubclass(w.category, UserWarning)]
         return Attempt(method, decided, reason, time.perf_counter() - start, said)
 
     def _decide(self, estimator: Any) -> Flags:
@@ -79,10 +79,8 @@ class Trial:
         model = fit_learner(
             estimator, train, self.seed, **({"ids": train.ids} if takes_ids else {})
         )
-        label, told = (
-            test.classes.tolist()[self.positive],
-            {"sensitive_features": test.groups.table(test.codes)},
-        )
+        label = test.classes.tolist()[self.positive]
+        told = {"sensitive_features": test.groups.table(test.codes)}
         # A method that aims at no criterion is still held to the same share, or the same costs.
         if hasattr(model, "predict_proba") or hasattr(model, "decision_function"):
             if request.budget is not None:
@@ -166,7 +164,7 @@ def _is_pareto_optimal(row: Row, rows: list[Row]) -> bool:
     return not any(rival != own and rival[0] >= own[0] for rival in rivals)
 
 
-def _first_line(message: object) -> str:
+def first_line(message: object) -> str:
     return str(message).strip().partition("\n")[0].rstrip(":.") + "."
 
 

@@ -1,5 +1,6 @@
 """A learner's scores on rows it has not seen, as the table that `repair` and `calibrate` take."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -38,6 +39,13 @@ def held_out_scores(
     def scores(model: Any, part: Sample) -> Floats:
         return score(model, part.X, positive, sensitive_features=part.groups.table(part.codes))
 
+    return held_out(learner, sample, cv, scores, seed)
+
+
+def held_out(
+    learner: Any, sample: Sample, cv: Any, scores: Callable[[Any, Sample], Floats], seed: int
+) -> tuple[Any, Sample, Floats]:
+    """The same, for whatever `scores` gives along its last axis."""
     if is_frozen(learner):
         return learner, sample, scores(learner, sample)
     splits = splits_of(cv, sample, seed)
@@ -51,6 +59,13 @@ def score_table(groups: Groups, codes: Ints, scores: Floats) -> pl.DataFrame:
     if SCORE in map(str.lower, groups.columns):
         raise InputError(f"A group column cannot be named {SCORE!r}. Rename it.")
     return groups.table(codes).with_columns(pl.Series(SCORE, scores))
+
+
+def class_table(groups: Groups, codes: Ints, chances: Floats) -> pl.DataFrame:
+    """The same, with a column for each class in order: score_0, score_1 and so on."""
+    return groups.table(codes).with_columns(
+        pl.Series(f"{SCORE}_{at}", each) for at, each in enumerate(chances)
+    )
 
 
 def fitting_table(judged: Sample, positive: int, scores: Floats) -> tuple[pl.DataFrame, Any]:

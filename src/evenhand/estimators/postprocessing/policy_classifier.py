@@ -1,17 +1,22 @@
 """A threshold policy around a learner, with or without the group at decision time."""
 
+import math
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import polars as pl
 from sklearn.frozen import FrozenEstimator
 
+from evenhand.applying.draws import drawn_classes
 from evenhand.errors import InputError
 from evenhand.estimators.deciding import DecidingClassifier, counting_held_out, positive_matters
+from evenhand.estimators.draws import draw_keys
 from evenhand.estimators.inputs import Sample
 from evenhand.estimators.learners import (
     as_chance,
     chance,
+    class_chances,
     favours_a_class,
     fit_learner,
     fresh,
@@ -21,7 +26,9 @@ from evenhand.estimators.learners import (
 )
 from evenhand.estimators.postprocessing.group_model import GroupModel
 from evenhand.estimators.postprocessing.held_out_scores import (
+    class_table,
     fitting_table,
+    held_out,
     held_out_scores,
     is_frozen,
     on_own_scores,
@@ -31,6 +38,7 @@ from evenhand.estimators.prefit import adopted
 from evenhand.estimators.splits import HELD_OUT, out_of_sample, splits_of
 from evenhand.options import number
 from evenhand.repairing.blind.search import fit_searched, follow_prices
+from evenhand.repairing.classes.policy import ClassPolicy
 from evenhand.repairing.driver import Driver
 from evenhand.repairing.policy import Policy
 from evenhand.repairing.repair import repair
@@ -43,7 +51,8 @@ class PolicyClassifier(DecidingClassifier):
 
     Each group gets its own thresholds, which is unlawful in some settings. With `blind=True`, one
     rule for everyone reads the score and estimates of the group, made from the features. Its
-    assumption, and the options that are not listed here, are those of `ConstrainedClassifier`.
+    assumption, and the options that are not listed here, are those of `ConstrainedClassifier`. With
+    more than two classes, and not blind, it holds independence or equal opportunity for each class.
 
     Args:
         estimator: Or a FrozenEstimator, or any object with `predict_proba` and no `fit`. The policy
@@ -59,7 +68,7 @@ class PolicyClassifier(DecidingClassifier):
             of its own.
 
     Attributes:
-        bound_, gap_, left_to_chance_, positive_: as for ConstrainedClassifier.
+        bound_, ratio_bound_, gap_, left_to_chance_, positive_: as for ConstrainedClassifier.
         estimator_: the fitted learner. Its `predict_proba` is the chance of the outcome.
         policy_: the `evenhand.Policy`, to print, save or export. A blind policy has none.
         guesser_, rule_: a blind policy's models of the group, and its rule.
@@ -80,8 +89,10 @@ class PolicyClassifier(DecidingClassifier):
         self,
         estimator: Any,
         *,
-        criterion: Any = "separation",
+        criterion: Any = None,
         tolerance: Any = None,
+        min_ratio: float | None = None,
+        adverse: bool = False,
         confidence: float | None = 0.95,
         blind: bool = False,
         group_estimator: Any = None,
@@ -98,6 +109,8 @@ class PolicyClassifier(DecidingClassifier):
         self.estimator = estimator
         self.criterion = criterion
         self.tolerance = tolerance
+        self.min_ratio = min_ratio
+        self.adverse = adverse
         self.confidence = confidence
         self.blind = blind
         self.group_estimator = group_estimator
@@ -127,18 +140,29 @@ class PolicyClassifier(DecidingClassifier):
         """
         request = self._request()
         sample = self._read(X, y, sensitive_features, sample_weight, ids, fit_params)
-        self._orient(sample, matters=positive_matters(request) or self.threshold is not None)
-        self.policy_: Policy | None = None
+        self.policy_: Policy | ClassPolicy | None = None
         learner = adopted(self.estimator, sample.classes)
+        if len(sample.classes) > 2 and not self.blind:
+            self._fit_classes(learner, sample, request)
+            return self._done()
+        self._orient(sample, matters=positive_matters(request) or self.threshold is not None)
         (self._fit_blind if self.blind else self._fit_by_group)(learner, sample, request)
         return self._done()
 
     def decision_probability(self, X: Any, *, sensitive_features: Any = None) -> Floats:
-        """Return each row's chance of a positive decision. It is not the chance of the outcome."""
+        """Return each row's chance of a positive decision. It is not the chance of the outcome.
+
+        With several classes, there is a column for each of `classes_`.
+        """
         self._check_new(X, sensitive_features=sensitive_features)
         if self.policy_ is None:
             return self.rule_.probability(self._cells(self.estimator_, self.guesser_, X))
         codes = self.groups_.codes(sensitive_features)
+        if isinstance(self.policy_, ClassPolicy):
+            chances = class_chances(
+                self.estimator_, X, self.classes_, sensitive_features=sensitive_features
+            )
+            return self.policy_.probability(class_table(self.groups_, codes, chances))
         scores = score(self.estimator_, X, self.positive_, sensitive_features=sensitive_features)
         return on_own_scores(self.policy_.rule, score_table(self.groups_, codes, scores))
 
@@ -149,7 +173,63 @@ class PolicyClassifier(DecidingClassifier):
         """
         self._check_new(X, ids=ids)
         probability = self.decision_probability(X, sensitive_features=sensitive_features)
+        if isinstance(self.policy_, ClassPolicy):
+            return self.classes_[
+                drawn_classes(probability.T, self.seed_, draw_keys(probability.max(axis=1), X, ids))
+            ]
         return self._labels(probability, X, ids)
+
+    def _fit_classes(self, learner: Any, sample: Sample, request: Request) -> None:
+        if self.threshold is not None or self.positive is not None:
+            raise InputError("`threshold` and `positive` are for two classes. Leave them out.")
+
+        def chances(model: Any, part: Sample) -> Floats:
+            return class_chances(
+                model, part.X, sample.classes, sensitive_features=part.groups.table(part.codes)
+            )
+
+        self.estimator_, judged, found = held_out(learner, sample, self.cv, chances, self.seed_)
+        columns, named = judged.design_columns()
+        table = class_table(judged.groups, judged.codes, found)
+        classes = list(map(str, sample.classes.tolist()))
+        # With no criterion named, the nearest that several classes have to separation is taken.
+        criteria = (
+            request.criteria
+            if self.criterion
+            else {"equal_opportunity": request.criteria.get("separation")}
+        )
+        asked: Any = {
+            "costs": self.costs,
+            "budget": self.budget,
+            "min_ratio": self.min_ratio,
+            "deterministic": self.deterministic,
+            "force": self.force,
+        }
+        with counting_held_out(judged, sample):
+            policy: ClassPolicy = repair(
+                table.with_columns(*columns, _label=pl.Series(classes).gather(judged.labels)),
+                groups=list(judged.groups.columns),
+                label="_label",
+                score=dict(zip(classes, table.columns[-len(classes) :], strict=True)),
+                criterion=criteria,
+                confidence=request.confidence,
+                min_group=self.min_group,
+                seed=self.seed_,
+                **named,
+                **asked,
+            )
+        self.policy_, self.bound_ = policy, policy.bound
+        self.gap_ = max(
+            policy.gaps.filter(pl.col("criterion").is_in(list(criteria)))["fitted"].fill_null(0)
+        )
+        self.left_to_chance_ = dict(
+            policy.groups.filter(status="compared").select("group", "left_to_chance").rows()
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = not self.blind
+        return tags
 
     def _fit_by_group(self, learner: Any, sample: Sample, request: Request) -> None:
         self.estimator_, judged, scores = held_out_scores(
@@ -160,6 +240,8 @@ class PolicyClassifier(DecidingClassifier):
             policy = repair(
                 table,
                 criterion=request.criteria,
+                min_ratio=request.min_ratio,
+                adverse=self.adverse or None,
                 confidence=request.confidence,
                 costs=request.costs,
                 budget=request.budget,
@@ -171,6 +253,7 @@ class PolicyClassifier(DecidingClassifier):
                 **columns,
             )
         self.policy_, self.bound_ = policy, policy.bound
+        self.ratio_bound_ = math.nan if policy.ratio_bound is None else policy.ratio_bound
         counted = policy.groups.filter(status="compared")
         self.left_to_chance_ = dict(counted.select("group", "left_to_chance").iter_rows())
         self._report(

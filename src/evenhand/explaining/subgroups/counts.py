@@ -116,10 +116,8 @@ def _blocks(
     candidates: Candidates, most_cells: int
 ) -> Iterator[tuple[list[int], list[tuple[int, ...]]]]:
     """Cover the subsets, greedily, with sets of features that cross into few enough cells."""
-    levels, left = (
-        [each.levels for each in candidates.features],
-        dict.fromkeys(candidates.subsets[::-1]),
-    )
+    levels = [each.levels for each in candidates.features]
+    left = dict.fromkeys(candidates.subsets[::-1])
 
     def gain(block: list[int], feature: int) -> int:
         others = (each for size in range(candidates.depth) for each in combinations(block, size))

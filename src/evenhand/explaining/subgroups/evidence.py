@@ -126,10 +126,8 @@ class Cases:
             frame = frame.select("cluster", **values).group_by("cluster").agg(nw.col(*values).sum())
             values = {name: nw.col(name) for name in values}
             for at in range(len(marks)):
-                excess, size = (
-                    nw.col(f"excess {at}"),
-                    nw.col(f"{'weight' if self.is_weighted else 'people'} {at}"),
-                )
+                excess = nw.col(f"excess {at}")
+                size = nw.col(f"{'weight' if self.is_weighted else 'people'} {at}")
                 values |= {
                     f"power2 {at}": excess * excess,
                     f"size2 {at}": size * size,

@@ -119,10 +119,8 @@ def subgroups(
         raise InputError("Give rows, and name the columns to build subgroups from with `features`.")
     if len(several(threshold)) > 1:
         raise InputError("Give one `threshold`, whose decisions are to be searched.")
-    reading, edges = (
-        Reading(options.pop("sheet", None), options.pop("encoding", None)),
-        parse_bins(options.pop("bins", None) or {}),
-    )
+    reading = Reading(options.pop("sheet", None), options.pop("encoding", None))
+    edges = parse_bins(options.pop("bins", None) or {})
     roles = Roles.of(options, needs_groups=False)
     name, depth = metric_named(metric, roles), whole_number("depth", depth, 1, 3)
     top, confidence = whole_number("top", top, 1, 20), confidence_level(confidence)

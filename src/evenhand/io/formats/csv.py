@@ -99,10 +99,8 @@ class CsvReader(FileReader):
             records = self.parser.records(text)
             if records.open_line is not None:
                 lines = text.splitlines(keepends=True)
-                text, rest = (
-                    b"".join(lines[: records.open_line]),
-                    b"".join(lines[records.open_line :]),
-                )
+                text = b"".join(lines[: records.open_line])
+                rest = b"".join(lines[records.open_line :])
                 if is_last or len(rest) > LONGEST_ROW:
                     raise self._unclosed(line + records.open_line)
             yield self._sorted(text, records, line, whole, is_last)

@@ -76,8 +76,6 @@ def _cell(prefix: str, place: str, value: Any) -> str:
     if isinstance(value, str):
         kind, body = "inlineStr", f"<{prefix}is><{prefix}t>{escape(value)}</{prefix}t></{prefix}is>"
     else:
-        kind, body = (
-            "b" if isinstance(value, bool) else "n",
-            f"<{prefix}v>{value + 0!r}</{prefix}v>",
-        )
+        kind = "b" if isinstance(value, bool) else "n"
+        body = f"<{prefix}v>{value + 0!r}</{prefix}v>"
     return f'<{prefix}c r="{place}" t="{kind}">{body}</{prefix}c>'

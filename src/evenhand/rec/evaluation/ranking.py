@@ -54,10 +54,8 @@ def catalogue_ranks(users: Vectors, items: Vectors, clicked: Ragged, hidden: Rag
         for click in range(clicked.offsets[rows[0]], clicked.offsets[rows[-1] + 1]):
             row = scores[clicked.rows[click] - rows[0]]
             if (own := row[clicked.values[click]]) > -np.inf:
-                above[click], tied[click] = (
-                    np.count_nonzero(row > own),
-                    np.count_nonzero(row == own),
-                )
+                above[click] = np.count_nonzero(row > own)
+                tied[click] = np.count_nonzero(row == own)
     return Ranks(Ragged(above, clicked.offsets), tied)
 
 

@@ -14,8 +14,7 @@ from evenhand.repairing.refusals import check_rates_defined
 from evenhand.repairing.request import Request
 from evenhand.stats.arrays import Flags, Floats, Ints, share, totals
 from evenhand.stats.guarantee import POOL_ROWS
-from evenhand.stats.intervals import effective_sizes, weighting_efficiency
-from evenhand.stats.mixing import Candidates
+from evenhand.stats.intervals import effective_sizes, weighting_efficiency, widest_between
 
 MOST_BLIND_GROUPS = 100
 _BUDGET_SLACK = 0.005  # one rule can only come near a budget
@@ -73,10 +72,8 @@ class BlindPool(Pool):
         self.cells = 2 * group + outcome
         self.whole = totals(self.cells, weights, count, 2)
         self.people = totals(group, np.ones(len(group)), count)[:-1]
-        self.rows, self.base_rate = (
-            float(self.people.sum()),
-            self.whole[:, 1].sum() / self.whole.sum(),
-        )
+        self.rows = float(self.people.sum())
+        self.base_rate = self.whole[:, 1].sum() / self.whole.sum()
         self._sizes: dict[tuple[int, ...], Floats] = {
             among: effective_sizes(weights * np.isin(outcome, among), group, count, persons)[:-1]
             for among in ((0,), (1,), (0, 1))
@@ -153,14 +150,14 @@ class BlindPool(Pool):
         chosen, chances = mixture.chosen, mixture.weights / mixture.weights.sum()
         return MixedRule(self.blends[self._batch_of(chosen)], self.cuts[chosen], chances)
 
-    def prices(self, mixture: Mixture) -> Floats:
+    def prices(self, programme: Programme, mixture: Mixture) -> Floats:
         """What selecting one more person in each cell adds to the cost, with the gaps charged for.
 
         They are shaped (groups + 1, outcomes). A rule that does well at them improves the mixture.
         """
         duals = mixture.duals
         prices = self.cost_prices + duals.share_dual
-        by_rate = (duals.lower_duals + duals.upper_duals)[..., 0]
+        by_rate = programme.rate_duals(duals)[..., 0]
         for rate, dual in zip(self.request.tolerances, by_rate, strict=True):
             among = self.whole[:-1, rate.outcomes].sum(axis=1)
             prices[:-1, rate.outcomes] += share(dual * self.whole.sum(), among, 0.0)[:, None]
@@ -168,17 +165,21 @@ class BlindPool(Pool):
 
     def deterministic(self, programme: Programme, near: Mixture, exact: bool) -> Search:
         rules, budget = programme.candidates, self.request.budget
-        reached = _gaps(rules)
+        reached = widest_between(rules.lower.swapaxes(0, 1), rules.upper.swapaxes(0, 1))
 
         def cheapest(gaps: Floats) -> Mixture | None:
             if exact:
                 # An open gap is charged for at about twice what the programme pays to close it.
                 charge = np.average(
-                    np.abs(self.prices(near) - self.cost_prices), weights=self.whole
+                    np.abs(self.prices(programme, near) - self.cost_prices), weights=self.whole
                 )
                 merit = rules.cost + max(charge, 0.5) * reached.max(axis=0, initial=0)
             else:
-                merit = np.where((reached <= gaps[:, None] + 1e-12).all(axis=0), rules.cost, np.inf)
+                merit = np.where(
+                    (reached <= programme.slack(gaps)[:, None] + 1e-12).all(axis=0),
+                    rules.cost,
+                    np.inf,
+                )
             if budget is not None:
                 merit[np.abs(rules.share - budget) > _BUDGET_SLACK] = np.inf
             if np.isinf(merit.min()):
@@ -214,10 +215,8 @@ class BlindPool(Pool):
             excused = shrinkage[:, None] * np.sqrt(pooled * (1 - pooled))
             return own + excused, own - excused
 
-        whole, chosen = (
-            self.whole.sum(axis=0) / self.whole.sum(),
-            selected.sum(axis=0) / self.whole.sum(),
-        )
+        whole = self.whole.sum(axis=0) / self.whole.sum()
+        chosen = selected.sum(axis=0) / self.whole.sum()
         return Rules(
             np.zeros(len(cuts), dtype=np.int64),
             np.arange(len(self.names))[:, None],
@@ -237,11 +236,3 @@ class BlindPool(Pool):
         undrawn = ((people @ levels)[:, None] - above).clip(0, people)
         moved = undrawn @ (1 - levels) + (people - undrawn) @ levels
         return share(moved, people.sum(axis=1), 0.0)
-
-
-def _gaps(rules: Candidates) -> Floats:
-    """Each rule's gap in each rate: one group's upper limit less another's lower, at most."""
-    top, bottom = np.sort(rules.upper, axis=1), np.sort(rules.lower, axis=1)
-    same = rules.upper.argmax(axis=1) == rules.lower.argmin(axis=1)
-    others = np.maximum(top[:, -1] - bottom[:, 1], top[:, -2] - bottom[:, 0])
-    return np.where(same, others, top[:, -1] - bottom[:, 0])

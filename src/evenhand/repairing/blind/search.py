@@ -79,7 +79,7 @@ def refit_models(
     # With one price, blends of two models cover the rest of the way. With more, they fall short.
     settled = _SETTLED if free == 1 else _SETTLED / 2
     for turn in range(most):
-        step = pool.prices(mixture) - prices
+        step = pool.prices(programme, mixture) - prices
         distance = np.sqrt(np.average(step**2, weights=pool.whole))
         if distance < (settled if turn else 1e-9) or idle > 1 + free // 2:
             break
@@ -105,7 +105,7 @@ def follow_prices(pool: BlindPool, programme: Programme, gaps: Floats | None = N
         if (centre := _centre(pool, mixture)) is not None:
             best = -centre.reshape(best.shape)
         pool.sweep(-best.ravel())
-        pool.sweep(-(best + _DAMPING * (pool.prices(mixture) - best)).ravel())
+        pool.sweep(-(best + _DAMPING * (pool.prices(programme, mixture) - best)).ravel())
         cost, mixture = mixture.cost, programme.solve(gaps)
         idle = idle + 1 if cost - mixture.cost < _WORTHWHILE / 20 else 0
         if idle > 2 + free:
@@ -121,4 +121,4 @@ def _centre(pool: BlindPool, mixture: Mixture) -> Floats | None:
 
 
 def _free_prices(pool: BlindPool) -> int:
-    return len(pool.request.tolerances) * (len(pool.names) - 1)
+    return pool.request.rates_held * (len(pool.names) - 1)

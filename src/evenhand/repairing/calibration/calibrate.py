@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
@@ -21,8 +21,9 @@ from evenhand.counting.score_strata import ScoreStrata
 from evenhand.errors import InputError
 from evenhand.groups.grouping import Grouping
 from evenhand.messages import message
-from evenhand.options import checks_option_names, choice
+from evenhand.options import MOST_SEED, checks_option_names, choice, confidence_level, whole_number
 from evenhand.repairing.calibration.calibrator import Calibrator
+from evenhand.repairing.calibration.multicalibrator import Multicalibrator
 from evenhand.repairing.counts import ScoreCounts
 from evenhand.results import Row, rows_of
 from evenhand.stats.arrays import Floats, Ints, share
@@ -36,6 +37,56 @@ _ISOTONIC_POOL_ROWS = 50  # a step function has more to learn than a sigmoid
 _LEAST_CLIP, _MOST_CLIP = 1e-15, 0.25
 
 
+@overload
+def calibrate(
+    data: Any = None,
+    *,
+    groups: str | Sequence[str] | None = None,
+    label: str | None = None,
+    decision: str | None = None,
+    score: str | None = None,
+    threshold: float | None = None,
+    reverse: bool | None = None,
+    positive: object = None,
+    selected: object = None,
+    adverse: bool | None = None,
+    unknown: object = None,
+    bins: Bins | None = None,
+    merge: Merges | None = None,
+    count: str | None = None,
+    selected_count: str | None = None,
+    weight: str | None = None,
+    cluster: str | None = None,
+    drop_missing: bool | None = None,
+    drop_unlabelled: bool | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    method: str | None = None,
+    shared: bool = False,
+    min_group: float | None = None,
+    confidence: float = 0.95,
+) -> Calibrator: ...
+@overload
+def calibrate(
+    data: Any = None,
+    *,
+    features: str | Sequence[str],
+    categorical: str | Sequence[str] | None = None,
+    label: str | None = None,
+    score: str | None = None,
+    reverse: bool | None = None,
+    positive: object = None,
+    count: str | None = None,
+    weight: str | None = None,
+    cluster: str | None = None,
+    drop_missing: bool | None = None,
+    drop_unlabelled: bool | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    method: str | None = None,
+    confidence: float = 0.95,
+    seed: int = 0,
+) -> Multicalibrator: ...
 @checks_option_names
 def calibrate(
     data: Any = None,
@@ -60,11 +111,14 @@ def calibrate(
     drop_unlabelled: bool | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-    method: str = "platt",
+    method: str | None = None,
     shared: bool = False,
     min_group: float | None = None,
     confidence: float = 0.95,
-) -> Calibrator:
+    features: str | Sequence[str] | None = None,
+    categorical: str | Sequence[str] | None = None,
+    seed: int = 0,
+) -> Calibrator | Multicalibrator:
     """Map a score to the chance of a positive outcome. Done by group, this repairs sufficiency.
 
     The result estimates P(Y = 1 | score, group), and assumes that this rises with the score. The
@@ -72,11 +126,16 @@ def calibrate(
 
     Args:
         data: anything that `audit` takes. The rows must not have been used to train the model.
-        method: "platt" fits a sigmoid; "isotonic" fits rising steps, and suits large groups.
+        method: "platt" fits a sigmoid; "isotonic" fits rising steps, and suits large groups;
+            "multi" corrects the score by `features`, in every subgroup that small trees can find.
+            Unless named, it is "multi" with `features`, and otherwise "platt".
         shared: fit one curve for everyone, which needs no group when it is applied.
         min_group: smaller groups get the shared curve, as do those of fewer than 5 people. Larger
             ones lean on it while they are small.
         confidence: the level of the intervals in the result's tables.
+        features: the columns to multicalibrate by, in place of `groups`.
+        categorical: features that hold numbers which are codes, not amounts.
+        seed: fixes the rows that stop the boosting.
 
     Examples:
         >>> import evenhand as eh
@@ -86,8 +145,20 @@ def calibrate(
         [0.11, 0.3]
     """
     options, asked = split_options(calibrate, locals())
+    method = choice(
+        "method", method or ("platt" if features is None else "multi"), (*METHODS, "multi")
+    )
+    if method == "multi":
+        from evenhand.repairing.calibration.multi import multicalibrate
+
+        data, options = prepare_input(data, options | {"control": features})
+        seed, names = whole_number("seed", seed, 0, MOST_SEED), options.pop("control")
+        return multicalibrate(
+            data, options, names, categorical, confidence_level(confidence), seed, asked
+        )
+    if features is not None:
+        raise InputError("`features` are for `method=multi`. Name that, or give `groups`.")
     data, options = prepare_input(data, options)
-    method = choice("method", method, METHODS)
     standard = Standard.of(confidence, min_group=min_group)
     counts = ScoreCounts.of(data, options, min_group)
     roles, members = counts.cells.roles, counts.attribute.groups

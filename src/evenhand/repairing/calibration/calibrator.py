@@ -1,23 +1,21 @@
 """The Calibrator: a map from a score to the chance of a positive outcome."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import polars as pl
 
-from evenhand.applying.applier import Applier
-from evenhand.io.paths import PathLike
-from evenhand.io.reading import Reading
+from evenhand.applying.group_rule import GroupRule
 from evenhand.privacy import FEWEST_SHOWN, HEAD_COUNT, blanked, withheld_rows
-from evenhand.repairing.rule_result import RuleResult
+from evenhand.repairing.rule_result import Transforming
 from evenhand.results import ESTIMATE, columns
-from evenhand.stats.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Calibrator(RuleResult):
+class Calibrator(Transforming[GroupRule]):
     """A curve for each group, or one that they share.
 
+    `transform` gives the chance of a positive outcome, and `apply` adds it as `calibrated`.
     It assumes that new scores come from the model that it was fitted to.
 
     Attributes:
@@ -60,23 +58,3 @@ class Calibrator(RuleResult):
         own = withheld_rows(self.groups)
         bins = self.calibration.filter(~own, pl.col("total") >= FEWEST_SHOWN)
         return replace(self, groups=blanked(self.groups, own, HEAD_COUNT), calibration=bins)
-
-    def transform(self, rows: Any) -> Floats:
-        """Each row's chance of a positive outcome. `rows` is as for `Policy.probability`."""
-        return Applier(self.rule, "calibrated").values(rows)[0]
-
-    def apply(
-        self,
-        rows: Any,
-        *,
-        out: PathLike | None = None,
-        prefix: str = "",
-        sheet: str | None = None,
-        encoding: str | None = None,
-    ) -> Any:
-        """Add the column `calibrated`, in the way that `Policy.apply` adds its own."""
-        return Applier(self.rule, "calibrated").apply(rows, out, prefix, Reading(sheet, encoding))
-
-    def to_sql(self, table: str, dialect: str = "duckdb", *, prefix: str = "") -> str:
-        """A SELECT that does to `table` what `apply` does: for "duckdb", "postgres" or "spark"."""
-        return Applier(self.rule, "calibrated").to_sql(table, dialect, prefix)

@@ -31,12 +31,10 @@ class DeterministicSearch:
         near: Mixture,
         share: tuple[float, float],
     ) -> None:
-        self._programme, self._thresholds, self._near, self._share = (
-            programme,
-            thresholds,
-            near,
-            share,
-        )
+        self._programme = programme
+        self._thresholds = thresholds
+        self._near = near
+        self._share = share
         self._candidates = candidates = programme.candidates
         self._bounds = bounds = thresholds.bounds
         self._owners = len(bounds) - 1
@@ -53,7 +51,7 @@ class DeterministicSearch:
 
     def within(self, tolerances: Floats) -> Mixture | None:
         """The cheapest thresholds found that keep these gaps, if any do."""
-        gaps, state = tolerances + _ROUNDING, self._starts.copy()
+        gaps, state = self._programme.slack(tolerances) + _ROUNDING, self._starts.copy()
         for _ in range(_MOST_SWEEPS):
             before = state.copy()
             for owner in range(self._owners):
@@ -92,10 +90,8 @@ class DeterministicSearch:
         """The first and last thresholds that keep one group within the gaps of all the others."""
         others = np.delete(state, owner, axis=1)
         start, own = self._bounds[owner], slice(self._bounds[owner], self._bounds[owner + 1])
-        first, last = (
-            np.full(len(state), self._first[owner]),
-            np.full(len(state), self._last[owner]),
-        )
+        first = np.full(len(state), self._first[owner])
+        last = np.full(len(state), self._last[owner])
         for lower, upper, gap in zip(
             self._candidates.lower[:, 0], self._candidates.upper[:, 0], gaps, strict=True
         ):

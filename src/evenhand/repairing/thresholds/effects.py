@@ -6,14 +6,14 @@ import numpy as np
 
 from evenhand.criteria import RATES, Criterion, Rate, criteria_measurable
 from evenhand.repairing.driver import Fit
-from evenhand.repairing.measures import gap_of, overall, rate_of
+from evenhand.repairing.measures import overall, rate_of, spread_of
+from evenhand.repairing.programme import most_gap
 from evenhand.repairing.thresholds.candidates import Blend
 from evenhand.repairing.thresholds.forecast import expected_rates, likely_populations
 from evenhand.repairing.thresholds.pool import ThresholdPool
 from evenhand.results import Row, rows_of
 from evenhand.stats.arrays import Floats, totals
 from evenhand.stats.guarantee import promise_z
-from evenhand.stats.intervals import gap_limits
 
 
 class Effects:
@@ -38,10 +38,10 @@ class Effects:
     def gap(self, rate: Rate, stage: str) -> float:
         """A rate's gap. That of `after` is its mean over populations that fit the data."""
         if stage == "after":
-            gaps = gap_of(rate_of(rate, *self._populations))
+            gaps = spread_of(rate, rate_of(rate, *self._populations))
             return float(gaps[defined].mean()) if (defined := ~np.isnan(gaps)).any() else np.nan
         values = rate_of(rate, self.stages[stage], self.counts.whole)
-        return float(gap_of(values[self.counts.compared]))
+        return float(spread_of(rate, values[self.counts.compared]))
 
     def bound(self, rate: Rate, criterion: Criterion | None = None) -> float:
         """A linear rate's bound, which holds together with those of the request or a criterion."""
@@ -56,7 +56,7 @@ class Effects:
             gap = self.gap(rate, "before")
             if request.mode == "promise":
                 limits = counts.confusion.estimate([rate]).limits(self._z(None))
-                gap = gap_limits(*limits[0][counts.compared].differences())[1]
+                gap = most_gap(rate, limits[0][counts.compared])
             if not gap <= tolerance + 1e-9:
                 return False
         return True
@@ -106,6 +106,11 @@ class Effects:
                 for criterion in criteria_measurable(has_outcomes)
                 for rate in criterion.rates
             ],
+            "ratios": [
+                {"metric": rate.side, "bound": 1 - self.bound(rate)}
+                | {stage: 1 - self.gap(rate, stage) for stage in self.stages}
+                for rate in self.objective.request.ratios
+            ],
             "overall": [
                 {"measure": name} | {stage: measures[stage][name] for stage in measures}
                 for name in measures["before"]
@@ -118,12 +123,10 @@ class Effects:
 
     def _z(self, criterion: Criterion | None) -> float:
         request = self.objective.request
-        together = (
-            request.tolerances
-            if criterion is None or criterion.name in request.criteria
-            else criterion.rates
-        )
-        return promise_z(request.level, len(together), len(self.counts.compared))
+        together = request.rates_held
+        if criterion and criterion.name not in request.criteria:
+            together = len(criterion.rates)
+        return promise_z(request.level, together, len(self.counts.compared))
 
     def _with_left_out(self, compared: Floats) -> Floats:
         selected = self.counts.above(

@@ -48,10 +48,8 @@ def likely_populations(blend: Blend, rates: Floats) -> tuple[Floats, Floats]:
     shape = min(_POPULATIONS, _MOST_DRAWS // len(counts.compared)), len(counts.compared)
     errors = np.array([_standard_errors(blend, rate) for rate in _BY_OUTCOME])
     drawn = (rates[:, None] + errors[:, None] * random.standard_normal((2, *shape))).clip(0, 1)
-    base, size = (
-        whole[1] / whole.sum(axis=0),
-        counts.sizes(RATES["selection_rate"])[counts.compared],
-    )
+    base = whole[1] / whole.sum(axis=0)
+    size = counts.sizes(RATES["selection_rate"])[counts.compared]
     base = (base + np.sqrt(base * (1 - base) / size) * random.standard_normal(shape)).clip(0, 1)
     wholes = np.array([1 - base, base])
     return drawn * wholes, wholes
@@ -78,12 +76,10 @@ def _optimism(pool: ThresholdPool, fit: Fit) -> Floats:
     reduced = duals.reduced_costs(fit.programme.candidates[flat]).reshape(grid.shape)
     curves = np.array([thresholds[flat].rate(rate) for rate in _BY_OUTCOME]).reshape(2, *grid.shape)
 
-    whole, costs = (
-        counts.whole[:, counts.compared],
-        np.array(objective.costs) / np.mean(objective.costs),
-    )
+    whole = counts.whole[:, counts.compared]
+    costs = np.array(objective.costs) / np.mean(objective.costs)
     slopes = (costs * [1, -1] + duals.share_dual)[:, None] * whole
-    rate_duals = (duals.lower_duals + duals.upper_duals)[:, 0]
+    rate_duals = fit.programme.rate_duals(duals)[:, 0]
     for rate, dual in zip(objective.request.tolerances, rate_duals, strict=True):
         outcomes = list(rate.outcomes)
         slopes[outcomes] += dual * share(whole[outcomes], whole[outcomes].sum(axis=0), 0.0)

@@ -34,10 +34,8 @@ class ThresholdPool(Pool):
         self.rows = float(counts.attribute.people.sum())
         check_rates_defined(self)
         whole = counts.whole[:, counts.compared]
-        self.base_rate, self.share_range = (
-            whole[YES].sum() / whole.sum(),
-            self.objective.share_range,
-        )
+        self.base_rate = whole[YES].sum() / whole.sum()
+        self.share_range = self.objective.share_range
         self.thresholds = thresholds = Thresholds.of(counts, shrunk=request.mode == "best_effort")
         self.everyone, self.no_one = thresholds.bounds[:-1], thresholds.bounds[1:] - 1
         if counts.cells.roles.has_outcomes:
@@ -75,7 +73,7 @@ class ThresholdPool(Pool):
         thresholds = self.thresholds
         # Two rates can be matched only by some chance, and where a group is small, the cheapest
         # mixture is the least sensitive to its noise.
-        noisy = len(self.request.tolerances) > 1 and thresholds.shrinkage.max() > _SMALL_SHRINKAGE
+        noisy = self.request.rates_held > 1 and thresholds.shrinkage.max() > _SMALL_SHRINKAGE
         steady = promised or not (self.request.mode == "textbook" or noisy)
         # Without outcomes the cost is smooth, and there is no luck to exploit.
         if not (steady and self.counts.cells.roles.has_outcomes):

@@ -12,10 +12,13 @@ _REACHES = (12, 22, 32, 44)  # pixels from a point to the places that its number
 _CLEAR = 11
 
 
-def scatter_plot(rows: list[dict[str, Any]]) -> Spec:
+def scatter_plot(
+    rows: list[dict[str, Any]], across: str = "Gap", up: str = "Accuracy", *, joined: bool = True
+) -> Spec:
+    """The rows' `gap` and `accuracy` are drawn under these titles."""
     spans = {name: _padded([row[name] for row in rows]) for name in ("gap", "accuracy")}
-    x = field("gap", title="Gap", scale={"domain": spans["gap"], "nice": False})
-    y = field("accuracy", title="Accuracy", scale={"domain": spans["accuracy"], "nice": False})
+    x = field("gap", title=across, scale={"domain": spans["gap"], "nice": False})
+    y = field("accuracy", title=up, scale={"domain": spans["accuracy"], "nice": False})
 
     def by(name: str, true: str, false: str) -> Spec:
         scale = {"domain": [True, False], "range": [true, false]}
@@ -34,7 +37,7 @@ def scatter_plot(rows: list[dict[str, Any]]) -> Spec:
         "data": data(_with_numbers_placed(rows, spans), *columns, "number_x", "number_y"),
         "layer": [
             line({"x": x, "y": y}, color=BLUE, strokeWidth=1, interpolate="step-after")
-            | {"transform": [{"filter": "datum.unbeaten"}]},
+            | {"transform": [{"filter": "datum.unbeaten" if joined else "false"}]},
             {
                 "mark": {"type": "rule", "color": GREY, "opacity": 0.5},
                 "encoding": at_number | to_point,

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from evenhand.applying.curves import Steps
 from evenhand.formatting import figure, level, people, span
 from evenhand.groups.grouping import joined
 from evenhand.repairing.calibration.calibrator import Calibrator
@@ -21,6 +20,7 @@ from evenhand.reporting.wording import (
     largest_groups,
     with_rest_noted,
 )
+from evenhand.stats.curves import Sigmoid
 
 READING = (
     "Error is the mean distance between the score and the outcome rate, in bins. It is measured on "
@@ -79,7 +79,7 @@ def group_table(calibrator: Calibrator, groups: Sequence[str]) -> Table:
 def curves(calibrator: Calibrator, groups: Sequence[str]) -> list[str]:
     said = []
     for group, curve in calibrator.rule.curves.items():
-        if isinstance(curve, Steps):
+        if not isinstance(curve, Sigmoid):
             shape = f"{len(curve.values)} steps, from {span(curve.values[0], curve.values[-1])}"
         else:
             x = "the score" if curve.clip is None else "the score's log-odds"

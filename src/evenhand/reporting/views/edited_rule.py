@@ -1,6 +1,7 @@
 """How a policy or a calibrator is shown once its file has been edited."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from evenhand.repairing.rule_result import RuleResult
 from evenhand.reporting.blocks import MOST_ROWS, Block, Bullets, Heading, Paragraph
@@ -9,9 +10,9 @@ from evenhand.reporting.view import View
 from evenhand.reporting.views.policy.rule_words import rule_in_words
 
 
-def summary(result: RuleResult) -> Iterator[Block]:
+def summary(result: RuleResult[Any]) -> Iterator[Block]:
     yield Paragraph(
-        f"This {result.kind}'s file was edited after it was fitted. It is applied as it stands, "
+        "This rule's file was edited after it was fitted. It is applied as it stands, "
         "but "
         "its bound and its figures no longer describe it, and are not given."
     )
@@ -22,7 +23,7 @@ def summary(result: RuleResult) -> Iterator[Block]:
         )
 
 
-VIEW = View[RuleResult](
+VIEW = View[RuleResult[Any]](
     title="An edited rule",
     summary=summary,
     charts=lambda _: (),

@@ -32,15 +32,26 @@ def measure(frontier: Frontier) -> str | None:
     return "accuracy" if tuple(frontier.costs) == (1, 1) else "cost"
 
 
+def swept(frontier: Frontier) -> tuple[str, str, str]:
+    """The columns of what was asked for, of what to expect, and of its bound."""
+    return (
+        ("min_ratio", "ratio", "ratio_bound")
+        if "ratio" in frontier.before
+        else ("tolerance", "gap", "bound")
+    )
+
+
 def answer(frontier: Frontier) -> str:
     aim = f"{spoken(map(words, frontier.criteria))} by {joined(frontier.options['groups'])}"
     supported, name = frontier.table.filter(supported=True), measure(frontier)
+    asked, held, _ = swept(frontier)
+    limit = "ratio" if held == "ratio" else "tolerance"
     if supported.is_empty():
-        return f"These data cannot promise {aim} at any of these tolerances. Try looser ones."
+        return f"These data cannot promise {aim} at any of these {limit}s. Try looser ones."
     tightest = supported.row(0, named=True)
     what = "that these data can promise" if frontier.mode == "promise" else "tried"
-    said = f"For {aim}, the tightest tolerance {what} is {tightest['tolerance']:g}"
-    before = f"Unrepaired, the gap is {figure(frontier.before['gap'])}"
+    said = f"For {aim}, the tightest {limit} {what} is {tightest[asked]:g}"
+    before = f"Unrepaired, the {held} is {figure(frontier.before[held])}"
     if name is None:
         return f"{said}. {before}."
     now, then = figure(frontier.before[name], 4), figure(tightest[name], 4)
@@ -48,24 +59,29 @@ def answer(frontier: Frontier) -> str:
 
 
 def table(frontier: Frontier) -> Table:
-    names = list(filter(None, [measure(frontier)]))
+    names, (asked, held, bound) = list(filter(None, [measure(frontier)])), swept(frontier)
+    shares = {"selected": "selection_rate"} if "selection_rate" in frontier.before else {}
+    shares["left to chance"] = "left_to_chance"
     rows = [
         [
-            f"{row['tolerance']:g}{'' if row['supported'] else ' (refused)'}",
+            f"{row[asked]:g}{'' if row['supported'] else ' (refused)'}",
             *(figure(row[name], 4) for name in names),
-            figure(row["gap"]),
-            figure(row["bound"]),
-            percent(row["selection_rate"]),
-            percent(row["left_to_chance"]),
+            figure(row[held]),
+            figure(row[bound]),
+            *(percent(row[each]) for each in shares.values()),
         ]
         for row in frontier.table.iter_rows(named=True)
     ]
-    return Table(["tolerance", *names, "gap", "at most", "selected", "left to chance"], rows)
+    return Table(
+        [words(asked), *names, held, "at least" if held == "ratio" else "at most", *shares], rows
+    )
 
 
 def key(frontier: Frontier) -> str:
     said = (
-        "Figures are what to expect on new people; the gap is at most the figure beside it, with "
+        "Figures are what to expect on new people; the "
+        f"{'ratio is at least' if 'ratio' in frontier.before else 'gap is at most'} the figure "
+        "beside it, with "
         f"{level(frontier.confidence)} confidence. Left to chance is the most of any group."
     )
     if frontier.table["supported"].all():
@@ -95,7 +111,13 @@ def charts(frontier: Frontier) -> Iterator[Chart]:
 
 
 def _plot(frontier: Frontier, y: Spec, *guides: Spec) -> Spec:
-    axes = {"x": field("tolerance", title="Tolerance: the largest gap allowed"), "y": y}
+    asked = swept(frontier)[0]
+    across = field(asked, title="Tolerance: the largest gap allowed")
+    if asked == "min_ratio":
+        across = field(
+            asked, title="The least ratio allowed", scale={"zero": False, "reverse": True}
+        )
+    axes = {"x": across, "y": y}
 
     def by_support(*styles: str) -> Spec:
         scale = {"domain": [True, False], "range": list(styles)}
@@ -107,7 +129,7 @@ def _plot(frontier: Frontier, y: Spec, *guides: Spec) -> Spec:
         | {"color": by_support(BLUE, VERMILION), "shape": by_support("circle", "cross")},
     }
     return {
-        "data": data(frontier.table.to_dicts(), "tolerance", "supported", y["field"]),
+        "data": data(frontier.table.to_dicts(), asked, "supported", y["field"]),
         "layer": [*guides, line(axes, color=BLUE, strokeWidth=1.5), points],
         **PLOT,
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from evenhand.criteria import CRITERIA, MAIN_CRITERIA
-from evenhand.formatting import figure, level, people, percent, span
+from evenhand.formatting import figure, people, percent, span
 from evenhand.groups.grouping import joined
 from evenhand.messages import spoken
 from evenhand.repairing.policy import Policy
@@ -14,7 +14,9 @@ from evenhand.reporting.views.policy.rule_words import rule_in_words
 from evenhand.reporting.wording import (
     GROUP_RULES_AND_THE_LAW,
     SHORT,
+    criteria_in_words,
     largest_groups,
+    repaired_for,
     with_rest_noted,
     words,
 )
@@ -39,23 +41,16 @@ def summary(policy: Policy) -> Iterator[Block]:
 
 def answer(policy: Policy) -> list[str]:
     """What is vouched for, and what it costs."""
-    asked = spoken(
-        words(name) + ("" if gap is None else f" within {gap:g}")
-        for name, gap in policy.criteria.items()
-    )
+    asked = criteria_in_words(policy.criteria)
     floors = [
         f"{SHORT.get(name, words(name))} at least {least:g}"
         for name, least in policy.floors.items()
     ]
+    asked += f" at a ratio of {policy.min_ratio:g}" if policy.min_ratio else ""
     aim = spoken(filter(None, [asked, *floors]))
-    by, sure = joined(policy.rule.grouping.columns), f"with {level(policy.confidence)} confidence"
-    bound = f"on new people the gap is at most {figure(policy.bound)}, {sure}"
-    how = {
-        "promise": "as a promise",
-        "best_effort": "as well as these data allow",
-        "textbook": "on these rows only (the textbook solution)",
-    }[policy.mode]
-    said = f"Repaired for {aim} by {by}, {how}: {bound}."
+    by = joined(policy.rule.grouping.columns)
+    ratio = f"the ratio is at least {figure(policy.ratio_bound)} and " if policy.min_ratio else ""
+    said = repaired_for(policy, aim, f"{ratio}the gap is at most {figure(policy.bound)}")
     if not policy.criteria:
         said = f"Every group by {by} is held to: {aim}."
     if left_out := policy.groups.filter(pl.col("status") != "compared")["group"].to_list():
@@ -105,7 +100,16 @@ def stage_table(policy: Policy) -> Table:
         rows.append(
             [f"{name} gap ({row['criterion']})", *(figure(row[stage]) for stage in stages), most]
         )
-    return Table(["", "before", "these rows", "new people", "at most"], rows)
+    for row in policy.ratios.to_dicts():
+        rows.append(
+            [
+                f"least ratio ({row['metric']})",
+                *(figure(row[stage]) for stage in (*stages, "bound")),
+            ]
+        )
+    return Table(
+        ["", "before", "these rows", "new people", "bound" if policy.min_ratio else "at most"], rows
+    )
 
 
 def stage_key(policy: Policy) -> str:

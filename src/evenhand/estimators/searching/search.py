@@ -1,0 +1,178 @@
+"""The search itself: refits steered toward the promise, the other candidates, and the choice."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from evenhand.criteria import CRITERIA, RATES
+from evenhand.estimators.learners import as_chance
+from evenhand.estimators.searching.candidates import Candidate, Workshop
+from evenhand.estimators.searching.judging import Judge, Measured
+from evenhand.estimators.searching.steering import Steering
+from evenhand.repairing.ratios import ratios_of
+from evenhand.stats.arrays import Flags, Floats
+
+_SHARE_SLACK = 0.01
+_FOR_LATER_REFITS, _TIGHTENING = 0.1, 0.85
+_STEPS = (0.6, 0.3, 0.0)  # of the baseline's gaps, where those already keep the promise
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """A candidate at the cut-off that selects the share asked for."""
+
+    candidate: Candidate
+    judge: Judge
+    cutoff: float
+
+    @cached_property
+    def decided(self) -> Flags:
+        return np.asarray(self.candidate.scores >= self.cutoff)
+
+    @cached_property
+    def held(self) -> list[Measured]:
+        return self.judge.held(self.decided)
+
+    @cached_property
+    def impact(self) -> list[Measured]:
+        (ratio,) = ratios_of(RATES["selection_rate"], self.judge.request.adverse)
+        return [
+            self.judge.measure(attribute, ratio, self.decided)
+            for attribute in self.judge.attributes
+        ]
+
+    @cached_property
+    def figures(self) -> dict[str, tuple[float, Floats]]:
+        """Each figure of the table, with each row's influence on it."""
+        judge, decided = self.judge, self.decided
+        wrong, costs = decided != judge.outcome, np.array(judge.request.costs or (1.0, 1.0))
+        rates = [rate for name in judge.request.criteria for rate in CRITERIA[name].rates]
+        gaps = [
+            judge.measure(attribute, rate, decided)
+            for attribute in judge.attributes
+            for rate in rates
+        ]
+        return {
+            "selected": judge.mean(decided.astype(np.float64)),
+            "ratio": judge.spread(max(self.impact, key=_widest), decided),
+            "gap": judge.spread(max(gaps, key=_widest), decided),
+            "accuracy": judge.mean(1.0 - wrong),
+            "cost": judge.mean(wrong * costs[judge.outcome * 1]),
+            "auc": judge.auc(self.candidate.scores, judge.outcome),
+        }
+
+    @property
+    def cost(self) -> float:
+        return self.figures["cost"][0]
+
+
+def _widest(measured: Measured) -> float:
+    return float(measured.gaps(0).max())
+
+
+class Search:
+    """It seeks the best that keeps the promise; or, with `max_loss`, the fairest within that."""
+
+    def __init__(
+        self, workshop: Workshop, judge: Judge, budget: float, max_loss: float | None
+    ) -> None:
+        self.workshop, self.judge, self.budget, self.max_loss = workshop, judge, budget, max_loss
+        self.tried: list[Judged] = []
+        self.failed: list[Candidate] = []
+        self.baseline = self._judged(workshop.baseline)
+        self.tried.append(self.baseline)
+        # Where ties keep the baseline from the budget, the others are compared at what it reaches.
+        self.budget = self.baseline.figures["selected"][0]
+
+    def add(self, candidate: Candidate) -> Judged | None:
+        if candidate.reason is None:
+            judged = self._judged(candidate)
+            if abs((selected := judged.figures["selected"][0]) - self.budget) <= _SHARE_SLACK:
+                self.tried.append(judged)
+                return judged
+            candidate = replace(
+                candidate,
+                reason=(
+                    f"Its scores are too tied to select that share: the nearest is {selected:.1%}."
+                ),
+            )
+        self.failed.append(candidate)
+        return None
+
+    def critical(self) -> float:
+        """The quantile that allows for choosing among the candidates so far."""
+        confidence, decisions = self.judge.request.confidence, [each.decided for each in self.tried]
+        return (
+            0.0
+            if confidence is None
+            else self.judge.critical(decisions, confidence, self.workshop.seed)
+        )
+
+    def refits(self, most: int) -> Iterator[None]:
+        """Refit up to so many times, and yield after each."""
+        judge, workshop = self.judge, self.workshop
+        steering = Steering(judge.request, self.baseline.held)
+        start = judge.excess(self.baseline.held, 0)
+        cutoff = float(
+            np.clip(as_chance(workshop.baseline.model, np.array(self.baseline.cutoff)), 0.02, 0.98)
+        )
+        steps = (
+            list(_STEPS)
+            if self.max_loss is None and judge.excess(self.baseline.held, self._aimed_z()) <= 1
+            else None
+        )
+        room, bracket = 1.0, [0.0, start]
+        for turn in range(min(most, len(steps or range(most)))):
+            if steps:
+                steering.aim(steps[turn] * start, 0)
+            elif self.max_loss is not None:
+                room = 0 if turn < 2 else sum(bracket) / 2
+                steering.aim(room, 0)
+            else:
+                steering.aim(room, self._aimed_z())
+            found = self.add(
+                workshop.refit(
+                    f"Refit {turn + 1}", steering.worth(workshop.train, workshop.positive, cutoff)
+                )
+            )
+            yield
+            if found is None:
+                return
+            steering.learn(found.held)
+            if self.max_loss is not None:
+                is_dear, reached = self.loss(found) > self.max_loss, judge.excess(found.held, 0)
+                bracket = (
+                    [max(bracket[0], reached), bracket[1]]
+                    if is_dear
+                    else [bracket[0], min(bracket[1], reached)]
+                )
+            elif turn:
+                is_kept = any(judge.excess(each.held, self._aimed_z()) <= 1 for each in self.tried)
+                room = 1.0 if is_kept else room * _TIGHTENING
+
+    def loss(self, judged: Judged) -> float:
+        """Of accuracy; or, with costs, what is added to the mean cost."""
+        return judged.cost - self.baseline.cost
+
+    def choose(self, z: float) -> tuple[Judged | None, Judged]:
+        """The candidate chosen, if any will do; and the one that comes nearest."""
+
+        def excess(judged: Judged) -> float:
+            return self.judge.excess(judged.held, z)
+
+        if self.max_loss is not None:
+            fairest = min(
+                (each for each in self.tried if self.loss(each) <= self.max_loss), key=excess
+            )
+            return fairest, fairest
+        keeping = [each for each in self.tried if excess(each) <= 1]
+        best = min(keeping, key=lambda each: each.cost, default=None)
+        return best, best or min(self.tried, key=excess)
+
+    def _aimed_z(self) -> float:
+        return (z := self.critical()) and z + _FOR_LATER_REFITS
+
+    def _judged(self, candidate: Candidate) -> Judged:
+        return Judged(candidate, self.judge, self.judge.cutoff(candidate.scores, self.budget))

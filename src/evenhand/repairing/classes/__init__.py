@@ -1,0 +1,1 @@
+"""Repairs for several classes, from a column of probabilities for each."""
