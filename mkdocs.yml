@@ -32,7 +32,11 @@ plugins:
 nav:
   - Start: [index.md, tutorial.md, choosing.md, fairlearn.md]
   - Audit: [auditing.md, local-law-144.md, reports.md, tallies.md]
-  - Repair: [repairing.md, group-blind.md, applying.md, sql.md, estimators.md, comparing.md]
+  - Explain: [explaining.md, subgroups.md, fair-lending.md, pay-equity.md]
+  - Repair:
+      [alternatives.md, repairing.md, classes-and-numbers.md, group-blind.md, estimators.md,
+       comparing.md, pytorch.md]
+  - Deploy: [applying.md, sql.md]
   - Data: [files.md, engines.md]
   - Recommend:
       [recommender.md, recommender-data.md, recommender-audit.md, recommender-method.md]

@@ -10,6 +10,7 @@ HIRING_2 = {"F": (8, 2, 2, 88), "M": (72, 0, 18, 10)}
 
 DECIDED = {"groups": "g", "label": "y", "decision": "d"}
 SCORED = {"groups": "g", "label": "y", "score": "s"}
+NEEDS = {each: f"p_{each}" for each in ("low", "medium", "high")}
 
 
 def counts(groups):

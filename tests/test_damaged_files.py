@@ -22,7 +22,7 @@ def use(result):
     result.summary(full=True)
     result.to_dict()
     if hasattr(result, "to_sql"):
-        ids = {"id": "id"} if isinstance(result, eh.Policy) else {}
+        ids = {"id": "id"} if isinstance(result, eh.Policy | eh.ClassPolicy) else {}
         result.to_sql("people", **ids)
         result.apply({"id": [1, 2], **{column: [1, 0] for column in result.rule.columns}}, **ids)
 

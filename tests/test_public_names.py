@@ -9,12 +9,12 @@ from typing import get_overloads
 import pytest
 
 import evenhand as eh
-from evenhand import estimators, rec
+from evenhand import estimators, nn, rec
 from evenhand.counting.roles import COLUMN_OPTIONS
 
 PUBLIC = {
     f"{of.__name__}.{name}": getattr(of, name)
-    for of in (eh, estimators, rec)
+    for of in (eh, estimators, nn, rec)
     for name in of.__all__
 }
 

@@ -70,6 +70,31 @@ def test_calibrators_give_what_they_did(name, chances):
     assert eh.load(STORED / f"{name}.json").transform(PEOPLE) == pytest.approx(chances, abs=1e-8)
 
 
+@pytest.mark.parametrize(
+    ("name", "method", "expected"),
+    [
+        ("multicalibrator-1", "transform", [0.23276822, 0.4509833, 0.49021217, 0.89346157]),
+        ("number-policy-1", "transform", [0.25834792, 0.59268664, 0.3873004, 0.71262492]),
+        ("alternatives-1", "predict", [False, False, True, True]),
+        ("class-policy-1", "decide", ["medium", "high", "low", "medium"]),
+    ],
+)
+def test_other_rules_give_what_they_did(name, method, expected):
+    more = {
+        "other": [0.04, 0.16, 0.25, 0.81],
+        "job": ["job 0"] * 4,
+        "sex": ["Female", "Female", "Male", "Male"],
+    }
+    more |= {
+        "p_low": [0.5, 0.3, 0.3, 0.1],
+        "p_medium": [0.4, 0.4, 0.3, 0.4],
+        "p_high": [0.1, 0.3, 0.4, 0.5],
+    }
+    call = getattr(eh.load(STORED / f"{name}.json"), method)
+    given = call(PEOPLE | more, id="id") if method == "decide" else call(PEOPLE | more)
+    assert given.tolist() == pytest.approx(expected, abs=1e-8)
+
+
 def test_a_tally_gives_the_audit_that_was_stored_with_it():
     assert (
         eh.audit(STORED / "tally-1.json")

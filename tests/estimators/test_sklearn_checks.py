@@ -13,7 +13,7 @@ def groups_of(X):
     """Two groups that depend on a row's values alone."""
     try:
         rows = X.toarray() if sparse.issparse(X) else np.asarray(X)
-        first = np.nan_to_num(rows.real.astype(np.float32).reshape(len(rows), -1)[:, 0])
+        first = np.nan_to_num(rows.real.astype(np.float32).reshape(len(rows), -1)).max(axis=1)
     except (TypeError, ValueError, IndexError):
         return np.arange(np.shape(X)[0]) % 2
     return np.sin(first.astype(float) * 1234.5 + 4) > 0
@@ -64,7 +64,7 @@ ESTIMATORS = [
     ConstrainedClassifier(
         LEARNER, criterion="independence", confidence=None, tolerance=0.2, force=True, max_iter=2
     ),
-    PolicyClassifier(LEARNER, force=True),
+    PolicyClassifier(LEARNER, force=True, cv=2),
     PolicyClassifier(LEARNER, force=True, blind=True),
     GroupCalibratedClassifier(LEARNER, cv=2),
 ]

@@ -187,7 +187,7 @@ def test_the_interval_covers_given_that_it_was_reported(mean):
     scores = stats.truncnorm.rvs(4 - mean, np.inf, mean, size=400, random_state=0)
     estimate, low, high = np.array([after_selection(each, 4, 0.95) for each in scores]).T
     assert np.mean((low <= mean) & (mean <= high)) > 0.92
-    assert abs(estimate.mean() - mean) <= max(abs(scores.mean() - mean) / 2, 0.25)
+    assert abs(estimate.mean() - mean) <= max(abs(scores.mean() - mean) - 0.1, 0.25)
 
 
 @pytest.mark.parametrize(

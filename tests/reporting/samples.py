@@ -5,9 +5,10 @@ from html.parser import HTMLParser
 
 import numpy as np
 import polars as pl
-from tables import SCORED, scored
+from tables import NEEDS, SCORED, scored
 
 import evenhand as eh
+from evenhand.demos.simulated import triage
 
 AWKWARD = ["<script>alert(1)</script>", "$10k-$20k", "[bold]", "女性", "constructor", 'a"b&amp;']
 DECIDING = {**SCORED, "threshold": 0.5}
@@ -47,7 +48,31 @@ def _comparison():
     )
 
 
+def _alternatives(**options):
+    from evenhand.estimators import alternatives_table
+
+    table = rows().select("g", "y", "s", "job")
+    return alternatives_table(
+        table, groups="g", label="y", learner="logistic", budget=0.5, **options
+    )
+
+
+def _classes(call):
+    return call(triage(3000), groups="sex", label="need", score=NEEDS, criterion="independence")
+
+
 MAKERS = {
+    "alternatives": lambda: _alternatives(max_loss=0.02),
+    "no alternative": lambda: _alternatives(min_ratio=0.99),
+    "ratio policy": lambda: eh.repair(rows(), **DECIDING, criterion="independence", min_ratio=0.7),
+    "multicalibrator": lambda: eh.calibrate(
+        rows(), label="y", score="other", features=["g", "job"]
+    ),
+    "class policy": lambda: _classes(eh.repair),
+    "class frontier": lambda: _classes(eh.frontier),
+    "number policy": lambda: eh.repair(
+        rows(), groups="g", label="other", prediction="s", criterion="independence"
+    ),
     "decisions": lambda: eh.audit(rows(), **DECIDING),
     "score": lambda: eh.audit(rows(), **SCORED),
     "no outcomes": lambda: eh.audit(rows(), groups="g", decision="d"),
@@ -83,7 +108,7 @@ MAKERS = {
         decision="d",
     ),
     "explanation": lambda: eh.explain(
-        rows(), groups="race", decision="d", controls=["other", "g"], model="logit"
+        rows(), groups="g", decision="y", controls=["other", "race"], model="logit"
     ),
     "explanation of amounts": lambda: eh.explain(
         rows(), groups="g", amount="s", controls="other", by="race"

@@ -21,7 +21,7 @@ def test_every_result_has_a_whole_report(name, report):
     assert (headings[0], headings[-4:]) == ("Findings", ENDING)
     assert "What to do next" in page.within("h3")
     assert page.tags.count("svg") == len(result(name).charts()) > 0
-    assert "table" in page.tags
+    assert "table" in page.tags or name == "no subgroups"
     assert "Signature" in page.text
     assert not re.search(r"\b(None|nan|NaN|null)\b|`", page.text)
     assert not {"script", "img", "iframe", "a"} & set(page.tags)

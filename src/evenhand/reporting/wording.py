@@ -25,7 +25,8 @@ SHORT = {
 }
 
 GROUP_RULES_AND_THE_LAW = (
-    "Cut-offs by group are unlawful in some settings: see docs/group-blind.md."
+    "Cut-offs by group are unlawful in some settings: `evenhand alternatives` looks for a model "
+    "that needs none."
 )
 
 

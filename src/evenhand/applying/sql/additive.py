@@ -54,7 +54,7 @@ def additive_stages(
         for each in rule.slopes
     ]
     parts += map(leaf, rule.trees)
-    stages, total = [read, cleaned], double(rule.intercept)
+    stages, total = [read, cleaned], sql.as_double(double(rule.intercept))
     for first in range(0, len(parts), _SUMMED):
         stages.append(
             {

@@ -17,7 +17,7 @@ _DOTTED = "İ"  # the one capital that lowers to two characters
 
 def as_number(sql: Dialect, column: str, *, gaps: bool) -> Lines:
     """A cell as a double. With `gaps`, text such as `?` is NULL rather than an error."""
-    number = f"CAST({column} AS {sql.double})"
+    number = sql.as_double(column)
     # These engines take NaN for the largest number.
     branches = [(sql.is_nan.format(number), ["NULL"])]
     if not gaps:
@@ -32,7 +32,7 @@ def as_number(sql: Dialect, column: str, *, gaps: bool) -> Lines:
 def as_text(sql: Dialect, column: str, *, fractions: bool) -> Lines:
     """A cell as text. NaN is NULL, and so is any float that is not whole, unless `fractions`."""
     text = f"CAST({column} AS {sql.text})"
-    number = f"CAST({text} AS {sql.double})"
+    number = sql.as_double(text)
     kind, (single, double) = sql.type_of.format(column), sql.floats
     limit = f"CASE {kind} WHEN '{single}' THEN {EXACT_FLOATS['Float32']}"
     limit += f" ELSE {EXACT_FLOATS['Float64']} END"

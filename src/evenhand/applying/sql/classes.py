@@ -41,12 +41,12 @@ def class_stages(rule: ClassRule, sql: Dialect, names: Mapping[str, str]) -> lis
         ]
         votes[f"evenhand_class{turn}"] = case((test, best(each)) for test, each in own_choices)
         votes[f"evenhand_chance{turn}"] = case(
-            (test, [double(each.chance)]) for test, each in own_choices
+            (test, [sql.as_double(double(each.chance))]) for test, each in own_choices
         )
     chances = {
         f"{PROBABILITY}{at}": [
             " + ".join(
-                f"CASE WHEN evenhand_class{turn} = {at} THEN evenhand_chance{turn} ELSE 0e0 END"
+                f"CASE WHEN evenhand_class{turn} = {at} THEN evenhand_chance{turn} ELSE 0 END"
                 for turn in turns
             )
         ]

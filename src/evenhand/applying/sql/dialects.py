@@ -44,6 +44,9 @@ class Dialect:
     end_of_text: str
     without: str | None  # the clause that leaves columns out of *, where there is one
 
+    def as_double(self, value: str) -> str:
+        return f"CAST({value} AS {self.double})"
+
     def identifier(self, name: str) -> str:
         if _CONTROL.search(name.replace("\n", "")) or (self.name == "spark" and "${" in name):
             raise InputError(f"{self.name} cannot name a table or column {name!r}. Rename it.")

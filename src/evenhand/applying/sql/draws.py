@@ -40,9 +40,9 @@ def with_decision(
     error = sql.error(f"column {id!r} is not a usable id", column)
     blank = f"LOWER({_ID}) IN ({sql.literals(MISSING_NUMBERS)})"
     rounded = f"{sql.replaced(_ID, ROUNDED_ID.pattern)} = ''"
-    branches = [
-        (f"{_ID} IS NULL OR {blank} OR {rounded}", [f"CASE WHEN {error} > 0 THEN {last} END"])
-    ]
+    # It could be any decision, so no filter on the decision lets an engine skip the error.
+    anything = " ".join(f"WHEN {at} THEN {each}" for at, (each, _) in enumerate(outcomes))
+    branches = [(f"{_ID} IS NULL OR {blank} OR {rounded}", [f"CASE {error} {anything} END"])]
     for each, chance in earlier:
         drawn = (
             f"CASE WHEN {chance} <= 0 THEN FALSE WHEN {chance} >= 1 THEN TRUE ELSE "

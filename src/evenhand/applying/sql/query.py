@@ -40,7 +40,7 @@ def query(
 
 def _on_scale(sql: Dialect, source: str, column: str, scale: Scale) -> Lines:
     """A test that stops the query if the first rows' scores are far from being probabilities."""
-    score, (least, most) = f"CAST({sql.identifier(column)} AS {sql.double})", scale.reach
+    score, (least, most) = sql.as_double(sql.identifier(column)), scale.reach
     far = f"(score < {least:g} OR score > {most:g}) AND ABS(score) < 1e300"
     error = sql.error(
         f"the rule is for scores from 0 to 1, and column {column!r} reaches", "MAX(score)"

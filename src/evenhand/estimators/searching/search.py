@@ -141,20 +141,29 @@ class Search:
             if found is None:
                 return
             steering.learn(found.held)
+            if not turn:
+                continue  # the first refit only shows how far a bonus moves each rate
             if self.max_loss is not None:
-                is_dear, reached = self.loss(found) > self.max_loss, judge.excess(found.held, 0)
-                bracket = (
-                    [max(bracket[0], reached), bracket[1]]
-                    if is_dear
-                    else [bracket[0], min(bracket[1], reached)]
-                )
-            elif turn:
-                is_kept = any(judge.excess(each.held, self._aimed_z()) <= 1 for each in self.tried)
+                bracket[self.loss(found) <= self.max_loss] = room
+            else:
+                is_kept = any(self.will_do(each, self._aimed_z()) for each in self.tried)
                 room = 1.0 if is_kept else room * _TIGHTENING
 
     def loss(self, judged: Judged) -> float:
         """Of accuracy; or, with costs, what is added to the mean cost."""
         return judged.cost - self.baseline.cost
+
+    def is_useful(self, judged: Judged) -> bool:
+        """A model that ranks at random, or backwards, has a small gap and is no alternative."""
+        own, before = (each.figures["auc"][0] - 0.5 for each in (judged, self.baseline))
+        return judged is self.baseline or own >= before / 2
+
+    def will_do(self, judged: Judged, z: float) -> bool:
+        if not self.is_useful(judged):
+            return False
+        if self.max_loss is None:
+            return self.judge.excess(judged.held, z) <= 1
+        return self.loss(judged) <= self.max_loss
 
     def choose(self, z: float) -> tuple[Judged | None, Judged]:
         """The candidate chosen, if any will do; and the one that comes nearest."""
@@ -162,14 +171,9 @@ class Search:
         def excess(judged: Judged) -> float:
             return self.judge.excess(judged.held, z)
 
-        if self.max_loss is not None:
-            fairest = min(
-                (each for each in self.tried if self.loss(each) <= self.max_loss), key=excess
-            )
-            return fairest, fairest
-        keeping = [each for each in self.tried if excess(each) <= 1]
-        best = min(keeping, key=lambda each: each.cost, default=None)
-        return best, best or min(self.tried, key=excess)
+        order = (lambda each: each.cost) if self.max_loss is None else excess
+        best = min((each for each in self.tried if self.will_do(each, z)), key=order, default=None)
+        return best, best or min(filter(self.is_useful, self.tried), key=excess)
 
     def _aimed_z(self) -> float:
         return (z := self.critical()) and z + _FOR_LATER_REFITS

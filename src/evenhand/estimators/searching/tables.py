@@ -27,12 +27,7 @@ def search_tables(search: Search, chosen: Judged | None, nearest: Judged, z: flo
             "chosen": each is chosen,
         }
         row |= {name: value for name, (value, _) in each.figures.items()}
-        keeps = (
-            judge.excess(each.held, z) <= 1
-            if search.max_loss is None
-            else search.loss(each) <= search.max_loss
-        )
-        table.append(row | {"keeps": bool(keeps), "bound": _bound(each, z)})
+        table.append(row | {"keeps": bool(search.will_do(each, z)), "bound": _bound(each, z)})
         for name, (value, influence) in each.figures.items() if each is not search.baseline else ():
             before, earlier = search.baseline.figures[name]
             margin = reach * judge.error(influence - earlier)

@@ -132,8 +132,9 @@ class ClassPool(Pool):
         self.compared = np.flatnonzero(is_known & (people >= min_group))
         if len(self.compared) < 2:
             raise InputError(
-                "Fewer than two groups are known and large enough, so there is nothing to "
-                "compare. Check `groups`, or lower `min_group`."
+                f"Fewer than two groups are known and have {min_group:g} people, so there is "
+                "nothing to "
+                "compare. Check `groups` and `min_group`, or give more rows."
             )
         self.names = [rows.groups[at].name for at in self.compared.tolist()]
         self.people, self.rows = people[self.compared], float(people.sum())

@@ -150,7 +150,8 @@ def summary(found: Alternatives) -> Iterator[Block]:
     yield Paragraph(
         f"Each was fitted on {people(found.fitted_rows)} rows, and gives a positive decision to "
         f"{percent(found.budget)} of {people(found.held_out_rows)} others. The bound is the "
-        f"{'least that the ratio' if found.min_ratio else 'most that the gap'} can be."
+        f"{'least that the ratio' if found.min_ratio else 'most that the gap'} can be. None will "
+        "do that gives up over half of the baseline's AUC above 0.5."
     )
     if failed := found.table.drop_nulls("reason").to_dicts():
         yield Bullets(

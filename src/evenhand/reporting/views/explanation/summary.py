@@ -163,7 +163,10 @@ def _flagged(why: Explanation, units: Units) -> str:
         f"{spoken(map(named, flagged), 12) or 'none that was measured'}."
     )
     if unsure := len(parts.filter(~pl.col("flagged"), _could_reach(why))):
-        text += f" {quantity(unsure, 'other', 'others')} could reach it, within the interval."
+        text += (
+            f" {quantity(unsure, 'other gap' if flagged else 'gap')} could reach it, within the "
+            "interval."
+        )
     if lacking := parts["value"].null_count():
         text += f" {quantity(lacking, 'gap')} could not be measured."
     return text
