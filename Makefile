@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
+# Tests run in one process a core. More threads than cores only wait for each other.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 .PHONY: demo test lint docs check install-test lowest-test peers bench
 
@@ -9,7 +11,7 @@ demo: $(VENV)/.core
 	$(BIN)/evenhand demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses auto --dist loadgroup
+	$(ONE_THREAD) $(BIN)/pytest --numprocesses auto --dist loadgroup
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -32,7 +34,7 @@ lowest-test:
 	$(PYTHON) -m venv .venv-lowest
 	.venv-lowest/bin/python .ci/lowest.py > .venv-lowest/pins.txt
 	.venv-lowest/bin/python -m pip install --quiet --editable ".[dev]" --constraint .venv-lowest/pins.txt
-	.venv-lowest/bin/pytest --numprocesses auto --dist loadgroup
+	$(ONE_THREAD) .venv-lowest/bin/pytest --numprocesses auto --dist loadgroup
 
 # The peers stay out of evenhand's environment. Two need older libraries, and so have their own.
 peers: .venv-aequitas .venv-error-parity .venv-peers

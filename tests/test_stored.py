@@ -75,7 +75,8 @@ def test_calibrators_give_what_they_did(name, chances):
     [
         ("multicalibrator-1", "transform", [0.23276822, 0.4509833, 0.49021217, 0.89346157]),
         ("number-policy-1", "transform", [0.25834792, 0.59268664, 0.3873004, 0.71262492]),
-        ("alternatives-1", "predict", [False, False, True, True]),
+        # The stored line, -2.762 + 5.572 s, passes its cut-off of -1.251 at s = 0.271.
+        ("alternatives-1", "predict", [False, True, True, True]),
         ("class-policy-1", "decide", ["medium", "high", "low", "medium"]),
     ],
 )
