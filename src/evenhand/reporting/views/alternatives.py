@@ -92,12 +92,12 @@ def answer(found: Alternatives) -> str:
     if found.max_loss is not None:
         price = f"{found.max_loss:g} of the baseline's {'cost' if found.has_costs else 'accuracy'}"
         said = (
-            f"None of the other candidates within {price} is fairer than it."
+            f"No other candidate within {price} is fairer than it."
             if is_baseline
             else f"Of {among}, {found.chosen!r} is the fairest within {price}."
         )
     elif found.chosen is None:
-        said = f"None of {among} can promise {_aim(found)}. The nearest is {found.nearest!r}."
+        said = f"Of {among}, none can promise {_aim(found)}. The nearest is {found.nearest!r}."
     elif is_baseline:
         said = f"The baseline already keeps {_aim(found)}, and is the best of {among} that do."
     else:
@@ -150,8 +150,8 @@ def summary(found: Alternatives) -> Iterator[Block]:
     yield Paragraph(
         f"Each was fitted on {people(found.fitted_rows)} rows, and gives a positive decision to "
         f"{percent(found.budget)} of {people(found.held_out_rows)} others. The bound is the "
-        f"{'least that the ratio' if found.min_ratio else 'most that the gap'} can be. None will "
-        "do that gives up over half of the baseline's AUC above 0.5."
+        f"{'least that the ratio' if found.min_ratio else 'most that the gap'} can be. A candidate "
+        "that gives up over half of the baseline's AUC above 0.5 is never chosen."
     )
     if failed := found.table.drop_nulls("reason").to_dicts():
         yield Bullets(
