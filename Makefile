@@ -41,7 +41,7 @@ peers: .venv-aequitas .venv-error-parity .venv-peers
 
 .venv-peers:
 	$(PYTHON) -m venv $@ && $@/bin/python -m pip install --quiet torch==2.13.0 polars pyarrow lightgbm statsmodels \
-		aif360==0.6.1 doubleml==0.11.4 equipy fairaudit==0.0.1 fairlearn fairret mcgrad cvxpy
+		aif360==0.6.1 doubleml==0.11.4 equipy fairaudit==0.0.1 fairlearn fairret implicit mcgrad cvxpy
 
 .venv-aequitas:
 	$(PYTHON) -m venv $@ && $@/bin/python -m pip install --quiet aequitas==1.1.0 "pandas<3"

@@ -11,7 +11,7 @@ from evenhand.explaining.result import Explanation
 from evenhand.explaining.subgroups.result import Subgroups
 from evenhand.io.documents import Storable, Stored, load_document
 from evenhand.io.paths import PathLike
-from evenhand.rec.results import Evaluation, ListAudit, NewsDemo, TrainingReport
+from evenhand.rec.results import ErasureReport, Evaluation, ListAudit, NewsDemo, TrainingReport
 from evenhand.repairing.calibration.calibrator import Calibrator
 from evenhand.repairing.calibration.multicalibrator import Multicalibrator
 from evenhand.repairing.classes.policy import ClassPolicy
@@ -38,6 +38,7 @@ _KINDS = (
     ListAudit,
     Evaluation,
     TrainingReport,
+    ErasureReport,
     NewsDemo,
 )
 

@@ -2,12 +2,19 @@ from math import exp, log, sqrt
 
 import numpy as np
 import pytest
+import scipy.stats
 import torch
 from torch import tensor
 
 from evenhand.rec.data.splits import split_log
 from evenhand.rec.nn import losses
-from evenhand.rec.nn.dependence import SPREAD_WEIGHT, DependencePenalty, cross_moments
+from evenhand.rec.nn.dependence import (
+    NARROWNESS,
+    SPREAD_WEIGHT,
+    DependencePenalty,
+    cross_moments,
+    kernel_dependence,
+)
 from evenhand.rec.nn.network import Network
 from evenhand.rec.settings import RECIPES, Shape
 from evenhand.rec.training.batches import Sampler
@@ -29,13 +36,21 @@ def test_attribute_loss_with_three_classes_skips_the_unlabelled():
 
 
 def test_adversarial_loss_sends_opposite_gradients():
-    served = tensor([[log(3), 0.0]], requires_grad=True)
+    served = tensor([[log(3), 0.0], [0, log(3)]], requires_grad=True)
     bias = torch.zeros(2, requires_grad=True)
-    found = losses.adversarial_loss(lambda u: u + bias, served, tensor([0]))
+    found = losses.adversarial_loss(lambda u: u + bias, served, tensor([0, 1]))
     found.backward()
     assert found.item() == pytest.approx(-log(0.75))
-    assert bias.grad.tolist() == pytest.approx([-0.25, 0.25])  # softmax less the one-hot label
-    assert served.grad[0].tolist() == pytest.approx([0.25, -0.25])
+    # The gradient of each row is its softmax less its one-hot label, over two rows.
+    assert served.grad[0].tolist() == pytest.approx([0.125, -0.125])
+
+
+def test_only_the_discriminator_learns_once_it_is_worse_than_a_constant_guess():
+    served = tensor([[0.0, log(3)], [0, 0]], requires_grad=True)
+    bias = torch.zeros(2, requires_grad=True)
+    losses.adversarial_loss(lambda u: u + bias, served, tensor([0, 1])).backward()
+    assert not served.grad.any()
+    assert bias.grad.tolist() == pytest.approx([-0.125, 0.125])
 
 
 def test_orthogonality_loss():
@@ -48,7 +63,9 @@ def test_the_published_recipe_descends_exactly_the_papers_loss(log):
     random = np.random.default_rng(0)
     network = Network(Shape(0, 0, 0, width=8, decomposed=True)).eval()
     labels = random.integers(-1, 2, log.users.height)
-    memberships = Memberships(labels, np.zeros((len(labels), 2), np.float32), labels >= 0)
+    memberships = Memberships(
+        labels[:, None], np.zeros((len(labels), 2), np.float32), labels >= 0, (2,)
+    )
     objective = TrainingLoss(RECIPES["published"].learning, 8, memberships)
     batch = next(Sampler(log, split_log(log).trainable, 50, recent=1).epoch(random))
     assert batch.skipped.shape == (len(batch.users), 4)
@@ -62,10 +79,12 @@ def test_the_published_recipe_descends_exactly_the_papers_loss(log):
     l_r = -scores.log_softmax(1)[:, 0].mean()
     l_g, l_a = (
         torch.nn.functional.cross_entropy(head(u[truth >= 0]), truth[truth >= 0])
-        for head, u in ((objective.predictor, u_b), (objective.discriminator, u_d))
+        for head, u in ((objective.predictors[0], u_b), (objective.discriminators[0], u_d))
     )
     l_d = ((u_b * u_d).sum(1) / u_b.norm(dim=1) / u_d.norm(dim=1)).abs().mean()
-    (expected,) = torch.autograd.grad(l_r + 0.5 * l_g + 0.5 * l_d - 0.5 * l_a, items)
+    entropy = scipy.stats.entropy(np.bincount(truth[truth >= 0]))
+    whole = l_r + 0.5 * l_g + 0.5 * l_d - 0.5 * l_a.clamp(max=entropy)
+    (expected,) = torch.autograd.grad(whole, items)
     (found,) = torch.autograd.grad(objective(network, items, batch), items)
     torch.testing.assert_close(found, expected)
 
@@ -90,3 +109,13 @@ def test_the_penalty_sees_a_difference_in_spread_alone():
 
     assert abs(settled(1.0)) < 0.02
     assert settled(2.0) > 0.2
+
+
+def test_the_kernel_penalty_has_the_gradient_of_the_sum_over_pairs_of_users():
+    torch.manual_seed(0)
+    vectors, contrasts = (torch.randn(20, 3) / 2).requires_grad_(), torch.randn(20, 2)
+    users, centred = torch.arange(20) // 2, contrasts - contrasts.mean(0)
+    kernel = (-NARROWNESS * (vectors[:, None] - vectors).square().sum(2)).exp()
+    by_pairs = (kernel * (centred @ centred.T) * (users[:, None] != users)).mean()
+    found = torch.autograd.grad(kernel_dependence(vectors, contrasts, users), vectors)
+    torch.testing.assert_close(found, torch.autograd.grad(by_pairs, vectors))

@@ -205,3 +205,41 @@ def test_vectors_in_each_form(write, name, text):
 def test_a_bad_vector_is_named(write, line):
     with pytest.raises(InputError, match=r"not 2 numbers.*row 3"):
         read_vectors(write({"v.txt": f"cat 1 2\ndog 3 4\n{line}\n"}) / "v.txt", "word")
+
+
+def test_impressions_with_no_click_are_counted():
+    shown = {"user": ["u"] * 27, "item": ["a"] * 27, "time": range(27), "impression": range(27)}
+    log = rec.log_from_tables(shown | {"clicked": [False] * 7 + [True] * 20})
+    assert any("7 of the 27 impressions have no click" in note for note in log.notes)
+
+
+@pytest.mark.parametrize("is_marked", [True, False])
+def test_ebnerd_is_read_as_published(tmp_path, clicks_of, is_marked):
+    days, ids = [datetime(2023, 5, day) for day in (1, 2, 20, 21)], pl.List(pl.Int32)
+    (folder := tmp_path / "train").mkdir()
+    articles = {
+        "article_id": [7, 8, 9],
+        "title": ["Blå", "Rød", ""],
+        "category_str": ["sport", "krimi", None],
+    }
+    pl.DataFrame(articles).write_parquet(tmp_path / "articles.parquet")
+    history = {"user_id": [5], "impression_time_fixed": [days[:2]], "article_id_fixed": [[8, 7]]}
+    pl.DataFrame(history).cast({"article_id_fixed": ids}).write_parquet(folder / "history.parquet")
+    behaviours = pl.DataFrame(
+        {
+            "impression_id": [1, 2],
+            "impression_time": days[2:],
+            "article_ids_inview": pl.Series([[7, 9], [8, 9]], dtype=ids),
+            "article_ids_clicked": pl.Series([[9, 9], [8]], dtype=ids),
+            "user_id": pl.Series([5, 5], dtype=pl.UInt32),
+            "gender": pl.Series([1, None], dtype=pl.Int8),
+        }
+    )
+    behaviours.drop([] if is_marked else "article_ids_clicked").write_parquet(
+        folder / "behaviors.parquet"
+    )
+    log = rec.read_log(folder)
+    assert clicks_of(log, "5") == ["8", "7", "9", "8"][: 4 if is_marked else 2]
+    assert (log.users.rows(), log.impressions.shown.lengths.tolist()) == ([("5", "1")], [2, 2])
+    with pytest.raises(InputError, match="whole bundle"):
+        rec.read_log(tmp_path)

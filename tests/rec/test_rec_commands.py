@@ -6,8 +6,10 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from evenhand import rec
 from evenhand.demos.news import walk_through
 from evenhand.rec.data.readers.vectors import read_vectors
+from evenhand.rec.leakage.attackers import ATTACKERS
 
 WITHOUT_TORCH = """
 import sys
@@ -84,14 +86,46 @@ def test_the_audit_needs_no_torch(saved, model, log, tmp_path):
 
 
 def test_the_demo_shows_robust_leaking_less_and_still_ranking(monkeypatch):
-    monkeypatch.setattr("evenhand.rec.leakage.attacks.DEPTHS", ())
-    monkeypatch.setattr("evenhand.rec.leakage.attackers.FOLDS", 2)
-    monkeypatch.setattr("evenhand.rec.leakage.attackers.NETWORK_STEPS", 30)
+    monkeypatch.setattr("evenhand.rec.leakage.scoring.ATTACKERS", {"linear": ATTACKERS["linear"]})
+
     monkeypatch.setattr("evenhand.demos.news.EPOCHS", 2)
     demo = walk_through(users=700)
     plain, robust = demo.reports["plain"], demo.reports["robust"]
     assert plain.audit.verdict("vectors")["value"] > 0.8
     assert robust.audit.verdict("vectors")["value"] < 0.68
-    assert robust.evaluation.value("auc", "impressions") > 0.62
+    assert robust.evaluation.value("auc", "impressions") > 0.58
+    before, after = (
+        each.audit.mixes.filter(source="lists").row(0, named=True) for each in (plain, robust)
+    )
+    assert before["low"] > after["value"]
+    assert robust.audit.mixes.filter(source="baseline")["value"].item() == before["value"]
     assert demo.lists.group_by("user", "recipe").len()["len"].to_list() == [12] * 4
     assert "Readers who go against the type" in repr(demo)
+
+
+def test_an_id_that_looks_like_a_formula_stays_text_and_round_trips(cli, news, quick, tmp_path):
+    def marked(table):
+        return table.with_columns(user="=" + pl.col("user"))
+
+    for name, table in (
+        ("interactions", marked(news.interactions)),
+        ("users", marked(news.users)),
+        ("items", news.items),
+    ):
+        table.write_parquet(tmp_path / f"{name}.parquet")
+    model = rec.train(tmp_path, **quick | {"withhold": 0.5}, recipe="plain", out=tmp_path / "m")
+    withheld, lists = tmp_path / "m" / "withheld_users.csv", tmp_path / "lists.csv"
+    cli("rec", "recommend", tmp_path / "m", tmp_path, "--k", 1, "--out", lists)
+    assert all(pl.read_csv(each)["user"].str.starts_with("'=").all() for each in (withheld, lists))
+    found = rec.audit(lists, tmp_path, attribute="gender", users=withheld)
+    assert found.groups["users"].sum() == len(model.withheld)
+
+
+def test_candidates_come_from_a_file_and_unknown_ones_are_counted(cli, saved, tmp_path):
+    (today := tmp_path / "today.csv").write_text("item\nn1290\nn1291\nnope\n")
+    out = tmp_path / "lists.csv"
+    run = cli(
+        "rec", "recommend", saved / "model", saved / "data", "--candidates", today, "--out", out
+    )
+    assert set(pl.read_csv(out)["item"]) == {"n1290", "n1291"}
+    assert "Skipped 1 of the candidates" in run.err

@@ -1,4 +1,5 @@
 import numpy as np
+import onnxruntime
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -53,9 +54,54 @@ def test_scores_are_the_embedded_vector_times_the_items(model, server, log):
     )
 
 
-def test_an_unknown_item_in_a_history_is_an_error(server):
-    with pytest.raises(InputError, match="not in the catalogue: 'nope'"):
-        server.recommend({"u": ["n1", "nope"]})
+def test_an_unknown_item_in_a_request_is_skipped_and_counted(model, log):
+    server = model.serve(log)
+    with pytest.warns(UserWarning, match="Skipped 2 of the clicks"):
+        found = server.recommend({"u": ["nope", "n1", "gone"]})
+    assert_frame_equal(found, server.recommend({"u": ["n1"]}))
+    with pytest.warns(UserWarning, match="Skipped 1 of the candidates"):
+        assert server.recommend({"u": []}, candidates=["n1", "nope"])["item"].to_list() == ["n1"]
+    assert server.skipped == {"clicks": 2, "candidates": 1}
+
+
+def test_candidates_limit_the_lists_and_change_no_score(model, log):
+    whole = model.recommend(log, 2000).filter(pl.col("item").is_in(STORIES))
+    expected = whole.group_by("user", maintain_order=True).head(50)
+    found = model.recommend(log, 50, candidates=STORIES * 2)
+    order = ["user", "item"]
+    everything = model.recommend(log, 60, candidates=STORIES)
+    assert_frame_equal(
+        everything.drop("rank").sort(order), whole.drop("rank").sort(order), abs_tol=1e-5
+    )
+    assert found["score"].to_numpy() == pytest.approx(expected["score"].to_numpy(), abs=1e-5)
+    with pytest.raises(InputError, match="None of the `candidates`"):
+        model.recommend(log, candidates=[])
+
+
+def test_a_vector_at_an_earlier_time_knows_only_the_clicks_until_then(
+    model, log, server, clicks_of
+):
+    rows = model.embed(log, times=4).filter(user="u3")
+    times = log.times[log.clicks.rows == log.users["user"].index_of("u3")]
+    assert len(rows) == 4
+    for _, time, found in rows.rows():
+        known = clicks_of(log, "u3")[: np.count_nonzero(times <= time)]
+        np.testing.assert_allclose(found, vector(server, {"u": known}), atol=1e-5)
+
+
+def test_the_exported_encoder_gives_the_same_top_10(cli, saved, server, tmp_path):
+    assert cli("rec", "export", saved / "model", saved / "data", "--out", tmp_path).status == 0
+    items = pl.read_parquet(tmp_path / "encoded_items.parquet")
+    table = items["vector"].to_numpy()
+    session = onnxruntime.InferenceSession(tmp_path / "user_encoder.onnx")
+    for lengths in ([60, 0, 3], [1], [0]):
+        rows = [items["item"].index_of(each) for each in STORIES[: max(lengths)]]
+        clicks = np.tile(table[rows], (len(lengths), 1, 1))
+        (vectors,) = session.run(None, {"clicks": clicks, "lengths": np.array(lengths)})
+        histories = {at: STORIES[:length] for at, length in enumerate(lengths)}
+        expected = server.recommend(histories, keep_seen=True)["score"].to_numpy().reshape(-1, 10)
+        np.testing.assert_allclose(-np.sort(-vectors @ table.T)[:, :10], expected, atol=1e-4)
+    assert b"evenhand" not in (tmp_path / "user_encoder.onnx").read_bytes()
 
 
 def test_serving_needs_no_attribute_and_no_order_of_rows_or_batches(model, news, log, monkeypatch):

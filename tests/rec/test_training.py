@@ -105,7 +105,7 @@ def test_four_classes_and_no_impressions(news, recipe):
     )
     assert set(model.report.evaluation.quality["group"]) == {None, "0", "1", "2", "3"}
     assert model.recommend(log)["score"].is_finite().all()
-    removed = 8 - torch.linalg.matrix_rank(model.network.erasure_matrix, atol=1e-4)
+    removed = 8 - torch.linalg.matrix_rank(model.network.erasure.matrix, atol=1e-4)
     assert removed == {"published": 0, "robust": 3}[recipe]
 
 
@@ -153,14 +153,32 @@ def test_a_saved_model_serves_the_same_and_holds_no_attribute(model, saved, log)
         (u,) for u in model.withheld
     ]
     for name, weights in loaded.network.state_dict().items():
-        assert name.split(".")[0] in {
-            "items",
-            "served",
-            "related",
-            "erasure_matrix",
-            "erasure_offset",
-        }
+        assert name.split(".")[0] in {"items", "served", "erasure"}
         assert log.users.height not in weights.shape
+
+
+def test_u_b_is_saved_only_if_asked_for(model, log, tmp_path):
+    model.save(tmp_path, keep_u_b=True)
+    assert_frame_equal(
+        rec.evaluate(rec.load(tmp_path), log).quality, model.report.evaluation.quality
+    )
+
+
+def test_short_lived_items_with_no_titles_are_known_by_their_ids(news):
+    log = rec.log_from_tables(news.interactions)
+    model = rec.train(log, epochs=1, width=8)
+    assert model.recommend(log, 10).filter(user="u0")["score"].n_unique() > 5
+    assert "their ids were learnt" in model.report.notes[0]
+    with pytest.raises(InputError, match="all be alike"):
+        rec.train(log, ids=False)
+
+
+def test_several_attributes_are_kept_out_at_once(news):
+    region = pl.when(pl.int_range(pl.len()) % 7 > 0).then(pl.int_range(pl.len()) % 3)
+    log = rec.log_from_tables(news.interactions, news.items, news.users.with_columns(region=region))
+    model = rec.train(log, attribute=["gender", "region"], epochs=1, width=8, withhold=0)
+    assert 8 - torch.linalg.matrix_rank(model.network.erasure.matrix, atol=1e-4) == 1 + 2
+    assert (model.attributes, model.attribute) == (("gender", "region"), "gender")
 
 
 @pytest.mark.parametrize("damage", ["weights", "vocabulary", "key", "version"])

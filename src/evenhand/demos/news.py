@@ -1,5 +1,7 @@
 """The walk-through on a simulated news log: three recipes, and what each leaks and costs."""
 
+from functools import partial
+
 import polars as pl
 
 from evenhand import rec
@@ -10,12 +12,15 @@ from evenhand.rec.results import NewsDemo
 
 ATTRIBUTE = "gender"
 EPOCHS = 6
+LEANING = 0.4  # so that a reader's first topic goes with a gender, and fills a plain top 10
 
 
 def walk_through(*, users: int = USERS, seed: int = 0, data: PathLike | None = None) -> NewsDemo:
     """Train each recipe on a simulated log, which is also written to the folder `data`."""
-    train = rec.train  # a missing extra should stop the demo before it writes anything
-    news = simulated_news(users, seed)
+    train = partial(
+        rec.train, brief=True
+    )  # a missing extra should stop the demo before it writes anything
+    news = simulated_news(users, seed, LEANING)
     if data is not None:
         news.write(data)
     log = news.log()

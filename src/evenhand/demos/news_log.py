@@ -71,8 +71,12 @@ class SimulatedNews:
             write_table(getattr(self, name), folder / f"{name}.csv")
 
 
-def simulated_news(users: int = USERS, seed: int = 0) -> SimulatedNews:
-    """Give each reader a history of old stories, then one impression of new ones a day."""
+def simulated_news(users: int = USERS, seed: int = 0, leaning: float = 0.22) -> SimulatedNews:
+    """Give each reader a history of old stories, then one impression of new ones a day.
+
+    `leaning` is a reader's liking for their topic that goes with a gender, beside 0.28 for each of
+    the other two. A top 10 is nearly all one topic, so below that it seldom reaches one.
+    """
     random = np.random.default_rng(seed)
     subjects = [(topic, subject) for topic, names in SUBJECTS.items() for subject in names]
     about = np.arange((OLD_EDITIONS + DAYS) * EDITION) % len(subjects)
@@ -95,7 +99,7 @@ def simulated_news(users: int = USERS, seed: int = 0) -> SimulatedNews:
             "against_type": against,
         }
     )
-    liking = np.log(_tastes(is_man, against, random))[:, about]
+    liking = np.log(_tastes(is_man, against, leaning, random))[:, about]
     parts = [_histories(liking, random), *(_day(liking, day, random) for day in range(DAYS))]
     events = pl.concat(parts, how="diagonal")
     interactions = events.with_columns(
@@ -104,14 +108,16 @@ def simulated_news(users: int = USERS, seed: int = 0) -> SimulatedNews:
     return SimulatedNews(interactions, items, people)
 
 
-def _tastes(is_man: np.ndarray, against: np.ndarray, random: np.random.Generator) -> Floats:
+def _tastes(
+    is_man: np.ndarray, against: np.ndarray, leaning: float, random: np.random.Generator
+) -> Floats:
     """Return how much each reader likes each subject."""
     readers = np.arange(len(is_man))[:, None]
     topics = np.full((len(is_man), len(SUBJECTS)), 0.015)
     topics[readers, LEANING * is_man[:, None] + np.arange(LEANING)] = 0.05
     topics[
         readers[:, 0], LEANING * (is_man ^ against) + random.integers(LEANING, size=len(is_man))
-    ] = 0.22
+    ] = leaning
     neutral = random.random((len(is_man), len(SUBJECTS) - 2 * LEANING)).argsort(1)[:, :2]
     topics[readers, 2 * LEANING + neutral] = 0.28
     within = random.dirichlet(np.ones(3), topics.shape)

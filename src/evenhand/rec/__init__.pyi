@@ -2,12 +2,16 @@ from .data.log import ClickLog as ClickLog
 from .data.readers.folders import read_log as read_log
 from .data.readers.roles import Columns as Columns
 from .data.readers.tables import log_from_tables as log_from_tables
+from .eraser import Eraser as Eraser
+from .eraser import load_eraser as load_eraser
 from .evaluation.evaluate import evaluate as evaluate
 from .leakage.audit import audit as audit
 from .model import Recommender as Recommender
+from .results import ErasureReport as ErasureReport
 from .results import Evaluation as Evaluation
 from .results import ListAudit as ListAudit
 from .results import TrainingReport as TrainingReport
 from .serving import Server as Server
 from .store import load as load
+from .training.erase import erase as erase
 from .training.train import train as train

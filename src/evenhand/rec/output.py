@@ -12,6 +12,7 @@ from evenhand.io.writing.tables import write_table
 
 DESCRIPTION, WEIGHTS, WITHHELD = "model.json", "weights.safetensors", "withheld_users.csv"
 CHECKPOINT = "checkpoint.safetensors"
+ENCODER, ITEM_VECTORS = "user_encoder.onnx", "encoded_items.parquet"
 NESTED_SUFFIXES = (".parquet", ".jsonl", ".ndjson")
 
 

@@ -1,11 +1,12 @@
 """What the recommender's checks return: tidy tables, with no row for any one user."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import polars as pl
 
+from evenhand.errors import InputError
 from evenhand.results import ESTIMATE, Result, columns
 
 # What an attacker is shown.
@@ -14,6 +15,10 @@ UNFILTERED = "lists with seen items"
 POPULARITY = "popularity"
 VECTORS = "vectors"
 
+# What the lists' mix of categories is set beside.
+CLICKS = "clicks"
+BASELINE = "baseline"
+
 # Whose ranking is judged, beside LISTS and POPULARITY.
 SERVED = "served"
 BOTH = "u_b + u_d"
@@ -21,6 +26,8 @@ BOTH = "u_b + u_d"
 # What is ranked.
 IMPRESSIONS = "impressions"
 CATALOGUE = "catalogue"
+
+BEFORE, AFTER = "before", "after"
 
 LEAKS, NOT_DETECTED, INVALID = "leaks", "not detected", "invalid"
 
@@ -35,6 +42,8 @@ class ListAudit(Result):
 
     `leakage` has every attacker's figures, on the real labels and on shuffled ones. `verdicts` has
     the best attacker's AUC for each thing attacked, and `control`, the best AUC on shuffled labels.
+    `over_time` has the same for several of a user's lists or vectors together. `mixes` has how far
+    a group's mix of categories is from everyone else's, and `reach` how widely the lists spread.
     `exposure` has each category's share of a group's top `k`, beside its share of their clicks.
 
     Examples:
@@ -52,9 +61,17 @@ class ListAudit(Result):
     attribute: str
     k: int
     confidence: float
+    teachers: int = 0  # users, beside the audited, from whom the attackers learnt
     groups: pl.DataFrame = columns(group=str, users=int)
     verdicts: pl.DataFrame = columns(
         source=str, k=int, attacker=str, **ESTIMATE, control=float, verdict=str
+    )
+    over_time: pl.DataFrame = columns(
+        source=str, k=int, times=int, attacker=str, **ESTIMATE, control=float, verdict=str
+    )
+    mixes: pl.DataFrame = columns(source=str, group=str, **ESTIMATE)
+    reach: pl.DataFrame = columns(
+        of=str, source=str, offered=int, coverage=float, top_tenth=float, gini=float
     )
     leakage: pl.DataFrame = columns(
         source=str, k=int, attacker=str, shuffled=bool, metric=str, **ESTIMATE
@@ -62,9 +79,20 @@ class ListAudit(Result):
     exposure: pl.DataFrame = columns(category=str, group=str, **ESTIMATE, clicked=float)
     quality: pl.DataFrame = columns(**_QUALITY)
 
-    def verdict(self, source: str = LISTS) -> dict[str, Any]:
-        """Return the row of `verdicts` for a source, at the greatest depth attacked."""
-        return self.verdicts.filter(source=source).row(-1, named=True)
+    def verdict(self, source: str = LISTS, k: int | None = None) -> dict[str, Any]:
+        """Return the row of `verdicts` for a source: for lists, at the audit's depth or at `k`."""
+        rows = self.verdicts.filter(
+            pl.col("k").is_null() | (pl.col("k") == (k or self.k)), source=source
+        )
+        if rows.is_empty():
+            raise InputError(
+                f"This audit did not attack {source!r} at that depth. See its verdicts."
+            )
+        return rows.row(0, named=True)
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> Self:
+        return super().from_dict({"over_time": [], "mixes": [], "reach": [], **document})
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -118,17 +146,67 @@ class TrainingReport(Result):
     strength: float
     evaluation: Evaluation
     audit: ListAudit | None
+    other_audits: Mapping[str, ListAudit] = field(default_factory=dict)  # of further attributes
+    final: bool = False  # the held-out clicks were learnt too, after the evaluation
     epochs: pl.DataFrame = columns(
         stage=str, epoch=int, loss=float, validation=float, seconds=float
     )
+
+    @property
+    def audits(self) -> list[ListAudit]:
+        """One for each attribute whose leakage could be measured."""
+        return [self.audit, *self.other_audits.values()] if self.audit else []
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> Self:
         parts = {
             "evaluation": Evaluation.from_dict(document["evaluation"]),
             "audit": document["audit"] and ListAudit.from_dict(document["audit"]),
+            "other_audits": {
+                name: ListAudit.from_dict(each)
+                for name, each in document.get("other_audits", {}).items()
+            },
         }
         return super().from_dict({**document, **parts})
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ErasureReport(Result):
+    """What an eraser hides and what it costs, on vectors that had no part in fitting it.
+
+    `verdicts` has the best attacker's AUC at each `stage`, before and after, and `quality` the
+    accuracy on held-out clicks. `overlap` is the share of a top 10 that stays in it.
+
+    Examples:
+        >>> from evenhand import rec
+        >>> from evenhand.demos.news_log import simulated_news
+        >>> log = simulated_news(users=200).log()
+        >>> model = rec.train(log, epochs=1)
+        >>> vectors, items = model.embed(log), model.serve(log).item_table()
+        >>> rec.erase(vectors, items, log, attribute="gender").report.verdicts["stage"].n_unique()
+        2
+    """
+
+    kind = "rec_erasure"
+    FORMAT = "evenhand.rec_erasure"
+
+    attributes: tuple[str, ...]
+    strength: float
+    fitted_users: int
+    withheld_users: int
+    confidence: float
+    overlap: float | None
+    verdicts: pl.DataFrame = columns(
+        attribute=str,
+        stage=str,
+        source=str,
+        k=int,
+        times=int,
+        attacker=str,
+        **ESTIMATE,
+        verdict=str,
+    )
+    quality: pl.DataFrame = columns(**_QUALITY)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

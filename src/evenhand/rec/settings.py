@@ -1,5 +1,6 @@
 """The size of the network, and the recipes that train it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from evenhand.errors import InputError
@@ -20,6 +21,7 @@ class Shape:
     history: int = 50
     dropout: float = 0.1
     decomposed: bool = False  # whether there is a u_b beside u_d
+    erasure_units: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +59,7 @@ class Recipe:
     refining: Losses | None = None  # then for a few gentler epochs, on recent clicks
     infer: bool = False  # estimate every user's attribute from their history
     erase: bool = False  # end with linear erasure
+    correction: float = 0  # and a correction, with this weight on its penalty
 
     @property
     def stages(self) -> list[Losses]:
@@ -77,21 +80,24 @@ RECIPES = {
         name="robust",
         learning=Losses(served_ranking=1),
         refining=Losses(
-            ranking=0.5, attribute=0.5, orthogonality=0.5, served_ranking=1, dependence=14
+            ranking=0.1, attribute=0.1, orthogonality=0.1, served_ranking=1, dependence=11
         ),
         infer=True,
         erase=True,
+        correction=2500,
     ),
 }
 MOST_STRENGTH = 100
 
 
-def choose_recipe(recipe: str | Recipe | None, attribute: str | None, strength: float) -> Recipe:
+def choose_recipe(
+    recipe: str | Recipe | None, attributes: Sequence[str], strength: float
+) -> Recipe:
     """Return the recipe at this strength. Unless named it is robust, or plain with no attribute."""
-    recipe = recipe or ("plain" if attribute is None else "robust")
+    recipe = recipe or ("robust" if attributes else "plain")
     if isinstance(recipe, str):
         recipe = RECIPES[choice("recipe", recipe, RECIPES)]
-    if recipe.uses_groups and attribute is None:
+    if recipe.uses_groups and not attributes:
         raise InputError(
             f"The {recipe.name} recipe needs the `attribute` to keep out. Name a column of the "
             "users table, or use `recipe=plain`."
@@ -103,4 +109,5 @@ def choose_recipe(recipe: str | Recipe | None, attribute: str | None, strength: 
             "`recipe=robust` with an `attribute`."
         )
     refining = recipe.refining and recipe.refining.stronger(strength)
-    return replace(recipe, learning=recipe.learning.stronger(strength), refining=refining)
+    learning, correction = recipe.learning.stronger(strength), recipe.correction * strength
+    return replace(recipe, learning=learning, refining=refining, correction=correction)

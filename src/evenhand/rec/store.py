@@ -14,19 +14,21 @@ from evenhand.errors import InputError
 from evenhand.io.destinations import replacing
 from evenhand.io.documents import json_text, read_document
 from evenhand.io.paths import PathLike
+from evenhand.io.writing.tables import write_table
 from evenhand.rec.data.vocabulary import Vocabulary
-from evenhand.rec.model import Recommender
+from evenhand.rec.model import Lineage, Recommender
 from evenhand.rec.nn.network import Network, choose_device
 from evenhand.rec.output import CHECKPOINT, DESCRIPTION, WEIGHTS, WITHHELD
 from evenhand.rec.results import TrainingReport
 from evenhand.rec.settings import Shape
 from evenhand.schema import checked
 
-FORMAT, VERSION = "evenhand.recommender", 1
+FORMAT, VERSION = "evenhand.recommender", 2
 
 
 class _Description(msgspec.Struct):
-    attribute: str | None
+    attributes: list[str]
+    lineage: Lineage
     seed: int
     test_from: float | None
     shape: Shape
@@ -63,17 +65,21 @@ def stored_tensors(tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
     return {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
 
 
-def save(model: Recommender, folder: PathLike) -> None:
+def save(model: Recommender, folder: PathLike, keep_u_b: bool) -> None:
     check_folder(folder)
     folder = Path(folder)
-    weights = safetensors.torch.save(stored_tensors(model.network.state_dict()))
+    shape = replace(model.network.shape, decomposed=model.network.shape.decomposed and keep_u_b)
+    tensors = model.network.state_dict()
+    kept = {name: tensors[name] for name in tensors if keep_u_b or not name.startswith("related.")}
+    weights = safetensors.torch.save(stored_tensors(kept))
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "attribute": model.attribute,
+        "attributes": model.attributes,
+        "lineage": asdict(model.lineage),
         "seed": int(model.seed),
         "test_from": model.test_from,
-        "shape": asdict(model.network.shape),
+        "shape": asdict(shape),
         "weights_sha256": hashlib.sha256(weights).hexdigest(),
         "report": model.report.to_dict(),
         "withheld": model.withheld,
@@ -87,7 +93,7 @@ def save(model: Recommender, folder: PathLike) -> None:
         replacing(folder / WEIGHTS) as weights_file,
         replacing(folder / DESCRIPTION) as description_file,
     ):
-        pl.DataFrame({"user": model.withheld}, {"user": pl.String}).write_csv(users_file)
+        write_table(pl.DataFrame({"user": model.withheld}, {"user": pl.String}), users_file)
         weights_file.write_bytes(weights)
         description_file.write_text(json_text(document), encoding="utf-8")
 
@@ -124,6 +130,9 @@ def load(folder: PathLike, device: str = "cpu") -> Recommender:
 def _restored(document: dict[str, Any], weights: bytes) -> Recommender:
     if hashlib.sha256(weights).hexdigest() != document["weights_sha256"]:
         raise ValueError(f"{WEIGHTS} is not the file that {DESCRIPTION} was saved with")
+    tensors = safetensors.torch.load(weights)
+    if document["version"] == 1:
+        document, tensors = _from_version_1(document, tensors)
     saved: _Description = checked(document, _Description, "the model")
     shape, vocabulary = saved.shape, Vocabulary(**document["vocabulary"])
     if saved.vocabulary_sha256 not in (None, _digest(vocabulary)):  # 0.1.0 saved none
@@ -133,16 +142,28 @@ def _restored(document: dict[str, Any], weights: bytes) -> Recommender:
         raise ValueError("the vocabulary does not fit the network")
     with torch.random.fork_rng([]):
         network = Network(shape)
-    network.load_state_dict(safetensors.torch.load(weights))
+    network.load_state_dict(tensors)
     return Recommender(
         network=network.eval(),
         vocabulary=vocabulary,
-        attribute=document["attribute"],
+        attributes=tuple(saved.attributes),
+        lineage=saved.lineage,
         test_from=document["test_from"],
         withheld=tuple(document["withheld"]),
         seed=document["seed"],
         report=TrainingReport.from_dict(document["report"]),
     )
+
+
+def _from_version_1(
+    document: dict[str, Any], tensors: dict[str, torch.Tensor]
+) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
+    added = {
+        "attributes": [] if document["attribute"] is None else [document["attribute"]],
+        "lineage": {"has_seen_groups": document["report"]["recipe"] != "plain"},
+    }
+    renamed = {name.replace("erasure_", "erasure."): each for name, each in tensors.items()}
+    return document | added, renamed
 
 
 def _digest(vocabulary: Vocabulary) -> str:

@@ -24,7 +24,8 @@ THRESHOLD_METHOD = (
 
 ATTACK_METHOD = (
     "New classifiers are trained to guess the attribute, and are scored on users whom they did not "
-    "see. The same attack on shuffled labels is the control. A stronger attacker, or one that "
+    "see. They learn from several of each user's lists or vectors, where there are several. A "
+    "stronger attacker, or one that "
     "watches for longer, may learn more."
 )
 

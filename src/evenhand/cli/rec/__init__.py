@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from cyclopts import App
 
-from evenhand.cli.rec import check, serve, train
+from evenhand.cli.rec import check, erase, serve, train
 
 command = App(
     name="rec",
@@ -18,8 +18,11 @@ _COMMANDS: list[Callable[..., None]] = [
     serve.recommend,
     serve.embed,
     serve.rank,
+    serve.export,
     check.evaluate,
     check.audit,
+    erase.erase,
+    erase.transform,
 ]
 for position, each in enumerate(_COMMANDS):
     command.command(each, sort_key=position)

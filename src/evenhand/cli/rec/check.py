@@ -52,6 +52,7 @@ def audit(
     users: Path | None = None,
     vectors: Path | None = None,
     unfiltered: Path | None = None,
+    baseline: Path | None = None,
     clicks: Path | None = None,
     test_from: str | None = None,
     k: Annotated[int, Parameter(name=["--k", "-k"])] = 10,
@@ -63,20 +64,22 @@ def audit(
     """Measure what any recommender's lists reveal of an attribute. This needs no torch.
 
     Args:
-        lists: A table of user, item and rank (or score).
+        lists: A table of user, item and rank (or score). With a time column, a user may have many
+            lists, and the attackers are stronger.
         data: The log's folder, for the titles, the histories and the attribute.
         attribute: The column of the users table that attackers try to recover.
         users: A table of the users to audit: those whose attribute training never saw. For a model
             trained here, that is MODEL/withheld_users.csv. It may also supply the attribute.
-        vectors: A table of user and vector, to attack as well.
+        vectors: A table of user, vector and perhaps time, to attack as well.
         unfiltered: The lists before seen items were removed, to attack as well.
+        baseline: Another recommender's lists, to set what each group is shown beside.
         clicks: A table of user and item: later clicks, to judge ranking quality by.
         test_from: Without --clicks, judge ranking quality by the log's clicks from this time on.
-        k: How much of each list to read.
+        k: The depth that is reported on. Longer lists are also attacked to a depth of 100.
         confidence: The level of the intervals.
         seed: Fixes the folds and the shuffle.
     """
-    output.check(reading.inputs(data, lists, users, vectors, unfiltered, clicks))
+    output.check(reading.inputs(data, lists, users, vectors, unfiltered, baseline, clicks))
     result = rec.audit(
         lists,
         reading.log(data),
@@ -84,6 +87,7 @@ def audit(
         users=users,
         vectors=vectors,
         unfiltered=unfiltered,
+        baseline=baseline,
         clicks=clicks,
         test_from=test_from,
         k=k,

@@ -32,18 +32,21 @@ def train(
     /,
     *,
     out: Path,
-    attribute: str | None = None,
+    attribute: list[str] | None = None,
     recipe: Literal["robust", "published", "plain"] | None = None,
-    strength: float = 1.0,
+    strength: float | None = None,
     seed: int = 0,
-    withhold: float = 0.5,
+    withhold: float | None = None,
     test_from: str | None = None,
+    final: bool = False,
     epochs: int = 10,
-    history: int = 50,
-    width: int = 64,
+    history: int | None = None,
+    width: int | None = None,
     ids: Annotated[bool | None, Parameter(negative="--no-ids")] = None,
     word_vectors: Path | None = None,
     start: Path | None = None,
+    keep_u_b: bool = False,
+    brief: bool = False,
     device: str = "cpu",
     reading: LogFlags = LogFlags(),
     output: OutputFlags = OutputFlags(),
@@ -53,22 +56,26 @@ def train(
     If it is interrupted, the same command resumes it.
 
     Args:
-        data: A folder: MIND, MovieLens, or the tables interactions, items and users.
+        data: A folder: MIND, EB-NeRD, MovieLens, or the tables interactions, items and users.
         out: The folder to save the model in.
-        attribute: The column of the users table to keep out of the lists.
+        attribute: The column of the users table to keep out of the lists. Repeat it for several.
         recipe: Unless given, robust; or plain, when there is no attribute.
-        strength: More gives up more accuracy for less leakage.
+        strength: More gives up more accuracy for less leakage. 1 unless given.
         seed: Fixes every random choice.
         withhold: The share of users whose attribute training never sees, and on whom leakage is
-            measured.
+            measured. Half unless given.
         test_from: Hold out everything from this time on, in place of the usual split.
+        final: After the test, go on to learn every click, the held-out ones too.
         epochs: The most passes over the clicks; it stops sooner if validation stops improving.
-        history: How many of a user's latest clicks are read.
-        width: The length of the vectors.
+        history: How many of a user's latest clicks are read. 50 unless given.
+        width: The length of the vectors. 64 unless given.
         ids: Learn a vector for each item's id. By default, yes unless items are short-lived.
         word_vectors: Pretrained word vectors: a GloVe or fastText text file, or a table of word and
             vector.
-        start: A plain model of the same log, from which the robust recipe carries on.
+        start: A model to carry on from, on this log or on one with newer clicks. Options that are
+            not given are taken from it.
+        keep_u_b: Also save the encoder of u_b, which is built to reveal the attribute.
+        brief: Attack only the top 10 and the vectors, in a third of the time.
         device: cpu, cuda or cuda:N.
     """
     models = [file for folder in filter(None, [out, start]) for file in model_files(folder)]
@@ -81,6 +88,7 @@ def train(
         seed=seed,
         withhold=withhold,
         test_from=test_from,
+        final=final,
         epochs=epochs,
         history=history,
         width=width,
@@ -88,6 +96,8 @@ def train(
         word_vectors=word_vectors,
         start=start,
         out=out,
+        keep_u_b=keep_u_b,
+        brief=brief,
         device=device,
     )
     output.emit(model.report)

@@ -24,7 +24,8 @@ TEXT_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
 BINARY_SUFFIXES = (".parquet", ".xlsx")
 
 # What a spreadsheet would run on opening a CSV file. `-3` and `+1 (555) 0100` are not.
-FORMULA = r"(?s)^(=.|[+@-].*([A-Za-z]\(|\|.*!))"
+_FORMULA_START = r"(=.|[+@-].*([A-Za-z]\(|\|.*!))"
+FORMULA, ESCAPED_FORMULA = f"(?s)^{_FORMULA_START}", f"(?s)^'{_FORMULA_START}"
 
 
 def check_table_name(path: PathLike) -> None:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from evenhand.errors import InputError
 from evenhand.messages import listing
-from evenhand.rec.data.log import ClickLog, Impressions
+from evenhand.rec.data.ids import look_up
+from evenhand.rec.data.log import ClickLog, Impressions, clicks_before
 from evenhand.rec.data.ragged import Indices, Ragged
 from evenhand.rec.data.readers.parts import Parts
 from evenhand.rec.data.readers.vectors import read_vectors
@@ -51,13 +52,6 @@ def assemble(parts: Parts, item_vectors: Any = None, skip_unknown_items: bool = 
     )
 
 
-def look_up(ids: pl.Series, known: pl.Series) -> pl.Series:
-    """Look up each id's row among distinct known ids; null where it has none."""
-    rows = known.to_frame("id").with_row_index("row").lazy()
-    found = ids.to_frame("id").lazy().join(rows, on="id", how="left", maintain_order="left")
-    return found.select(pl.col("row").cast(pl.Int64)).collect(engine="streaming").to_series()
-
-
 def unknown_item_notes(entries: pl.DataFrame, where: str, skip: bool) -> list[str]:
     """Refuse entries whose `item_row` is null or, if they are to be skipped, count them."""
     unknown = entries.filter(pl.col("item_row").is_null())["item"]
@@ -68,7 +62,7 @@ def unknown_item_notes(entries: pl.DataFrame, where: str, skip: bool) -> list[st
         f"{listing(unknown.unique().sort(), 5)}."
     )
     if not skip:
-        raise InputError(f"{found} Add their titles, or leave them out with `skip_unknown_items`.")
+        raise InputError(f"{found} Add them there, or leave them out with `skip_unknown_items`.")
     return [f"{found} They were left out."]
 
 
@@ -84,9 +78,9 @@ def one_row_each(table: pl.DataFrame, key: str) -> pl.DataFrame:
 
 def _catalogue(items: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     if items.is_empty():
-        raise InputError("There are no items. Give one row for each item, with its title.")
+        raise InputError("There are no items. Give one row for each item.")
     items = one_row_each(items, "item").sort("item").with_columns(pl.col("title").fill_null(""))
-    if untitled := (items["title"] == "").sum():
+    if 0 < (untitled := (items["title"] == "").sum()) < len(items):
         notes.append(f"{untitled:,} items have no title, and are ranked without one.")
     # Equal scores then fall in an order that owes nothing to the ids or to the file.
     return items[np.argsort(_scrambled(_checksums(items["item"])), kind="stable")]
@@ -120,6 +114,11 @@ def _sequences(
         notes.append(f"{idle:,} of the {len(users):,} users have no clicks.")
     if lists.height and (source < 0).all():
         notes.append("No impression has a click marked, so none is trained or tested on.")
+    elif clickless := lists.height - len(np.unique(source[source >= 0])):
+        notes.append(
+            f"{clickless:,} of the {lists.height:,} impressions have no click, and are not "
+            "trained or tested on."
+        )
     return sequences, time[first], source[first]
 
 
@@ -166,14 +165,7 @@ def _impressions(
         ids=lists["impression"],
         users=users,
         times=when,
-        known=_clicks_before(clicks, times, users, when),
+        known=clicks_before(clicks, times, users, when),
         shown=shown,
         clicked=shown.where(entries["clicked"].to_numpy()),
     )
-
-
-def _clicks_before(
-    clicks: Ragged, times: NDArray[np.float64], users: Indices, when: NDArray[np.float64]
-) -> Indices:
-    # Complex numbers sort by their real part, then their imaginary part: by user, then by time.
-    return np.searchsorted(clicks.rows + 1j * times, users + 1j * when) - clicks.offsets[users]

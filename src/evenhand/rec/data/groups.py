@@ -46,10 +46,8 @@ class UserGroups:
         """Forget everyone else's group."""
         return UserGroups(self.names, np.where(users, self.codes, UNKNOWN))
 
-    def of_at_least(self, size: int) -> "UserGroups":
-        """Forget the groups that are smaller."""
-        kept = self.sizes >= size
-
+    def keeping(self, kept: Flags) -> "UserGroups":
+        """Forget the other groups."""
         names = tuple(name for name, keep in zip(self.names, kept, strict=True) if keep)
         return UserGroups(names, renumbered(kept)[self.codes])
 

@@ -41,7 +41,7 @@ class ClickLog:
         ['user', 'gender', 'against_type']
     """
 
-    items: pl.DataFrame  # item, title, category (a list)
+    items: pl.DataFrame  # item, title, category (a list), and perhaps provider
     users: pl.DataFrame  # user, then any attributes as text
     clicks: Ragged  # each user's items, oldest first
     times: NDArray[np.float64]  # of each click
@@ -63,6 +63,10 @@ class ClickLog:
         """Return the latest `limit` of each user's first `known` clicks."""
         return self.clicks.take(users, 0 if limit is None else np.maximum(known - limit, 0), known)
 
+    def clicks_before(self, users: Indices, times: NDArray[np.float64]) -> Indices:
+        """Count each user's clicks that came strictly before a time."""
+        return clicks_before(self.clicks, self.times, users, times)
+
     def popularity(self, known: Indices) -> Indices:
         """Count each item's clicks among every user's first `known`."""
         early = self.histories(np.arange(self.users.height), known)
@@ -71,7 +75,14 @@ class ClickLog:
     def origin_of(self, call: str, before: Sequence[Any], options: Mapping[str, Any]) -> Origin:
         """Record a call whose arguments are `before`, then this log, if all are files."""
         given = {**self.origin.options, **options}
-        values = [*before, *given.values()]
+        values = [
+            *before,
+            *(
+                each
+                for value in given.values()
+                for each in (value if isinstance(value, list) else [value])
+            ),
+        ]
         plain = all(isinstance(value, str | int | float | os.PathLike) for value in values)
         if self.folder is None or not plain:
             return Origin()
@@ -79,3 +90,10 @@ class ClickLog:
         files = Origin.of(filter(os.path.isfile, paths), ()).files
         arguments = [os.fspath(each) for each in (*before, self.folder)]
         return Origin(call, {"arguments": arguments, **given}, {**files, **self.origin.files})
+
+
+def clicks_before(
+    clicks: Ragged, times: NDArray[np.float64], users: Indices, when: NDArray[np.float64]
+) -> Indices:
+    # Complex numbers sort by their real part, then their imaginary part: by user, then by time.
+    return np.searchsorted(clicks.rows + 1j * times, users + 1j * when) - clicks.offsets[users]

@@ -54,6 +54,16 @@ class Ragged:
         """Keep some values, and every row."""
         return Ragged.of_rows(self.values[keep], self.rows[keep], len(self))
 
+    def head(self, count: int) -> "Ragged":
+        return self.where(self.positions < count)
+
+    def places_among(self, chosen: Indices) -> "Ragged":
+        """Replace each value by its place in `chosen`, and drop those that have none."""
+        places = np.full(max(self.values.max(initial=0), chosen.max(initial=0)) + 1, -1)
+        places[chosen] = np.arange(len(chosen))
+        found = places[self.values]
+        return Ragged.of_rows(found[found >= 0], self.rows[found >= 0], len(self))
+
     def distinct(self) -> "Ragged":
         """Sort each row, and drop its repeats."""
         stride = self.values.max(initial=0) + 1

@@ -1,5 +1,6 @@
 """Splits by time. A case's history holds only clicks that came before it."""
 
+import math
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
@@ -47,17 +48,18 @@ class Split:
     test_from: float | None  # None when each user's last click is the test
 
 
-def split_log(log: ClickLog, test_from: Moment | None = None) -> Split:
+def split_log(log: ClickLog, test_from: Moment | None = None, after: float | None = None) -> Split:
     """Hold out what happened from `test_from` on, and validate on what came just before.
 
     Without `test_from`, a log with marked impressions holds out about the last fifth of them.
-    Any other log holds out each user's last click, and validates on the one before.
+    Any other log holds out each user's last click, and validates on the one before. With
+    `after`, the test and the validation are shares of what happened after that time.
     """
     marked = log.impressions.times[log.impressions.clicked.lengths > 0]
-    if test_from is None and not len(marked):
+    if test_from is None and after is None and not len(marked):
         return split_by_last_click(log)
-    start = _default_start(marked, log.dated) if test_from is None else _seconds(test_from, log)
-    times = marked if len(marked) else log.times
+    times = case_times(log) if after is None else case_times(log)[case_times(log) > after]
+    start = _default_start(times, log.dated) if test_from is None else seconds_of(test_from, log)
     earlier = times[times < start]
     validation_start = _start_of_last(earlier, VALIDATION_SHARE) if len(earlier) else start
 
@@ -76,6 +78,12 @@ def split_log(log: ClickLog, test_from: Moment | None = None) -> Split:
         test=between(start, np.inf),
         test_from=start,
     )
+
+
+def case_times(log: ClickLog) -> NDArray[np.float64]:
+    """The times of what can be tested on: impressions with a click, or else clicks."""
+    marked = log.impressions.times[log.impressions.clicked.lengths > 0]
+    return marked if len(marked) else log.times
 
 
 def split_by_last_click(log: ClickLog) -> Split:
@@ -127,7 +135,9 @@ def _default_start(times: NDArray[np.float64], dated: bool) -> float:
     return start
 
 
-def _seconds(moment: Moment, log: ClickLog) -> float:
+def seconds_of(moment: Moment, log: ClickLog) -> float:
+    if isinstance(moment, float) and math.isfinite(moment):
+        return float(moment)
     cell = pl.Series("test_from", [str(moment)])
     try:
         times, dated = read_times(cell, "the options")

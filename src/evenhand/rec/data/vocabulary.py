@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from evenhand.errors import InputError
-from evenhand.rec.data.assembly import look_up
+from evenhand.rec.data.ids import look_up
 from evenhand.rec.data.log import ClickLog
 from evenhand.rec.data.ragged import Indices, Ragged
 
@@ -54,6 +54,11 @@ class Vocabulary:
             ids=_numbers(log.items["item"], self.ids),
             vectors=log.item_vectors,
         )
+
+    def extended(self, other: "Vocabulary") -> "Vocabulary":
+        """Add what only `other` has, after what is here, so that no number changes."""
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Vocabulary(*(list(dict.fromkeys([*own, *more])) for own, more in pairs))
 
 
 def learn_vocabulary(items: pl.DataFrame, ids: pl.Series, also: Sequence[str] = ()) -> Vocabulary:

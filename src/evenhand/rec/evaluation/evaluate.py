@@ -67,6 +67,11 @@ def evaluate(
             "No impression in this log has a click marked, so there is nothing to evaluate. "
             "To order its impressions, use `evenhand rec rank`, or the model's rank method."
         )
+    if not len(split.test) and model.report.final:
+        raise RefusalError(
+            "This model's final fit has learnt every click in this log. Its report has the "
+            "accuracy from before that. To test it again, give a log with newer clicks."
+        )
     if not len(split.test):
         raise RefusalError(
             f"The test is {describe_test(split.test_from, log.dated)}, and this log has none. "

@@ -25,6 +25,21 @@ class Ranks:
     tied: Indices  # candidates that score the same, itself included; 0 if it was not a candidate
 
 
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """The items that may be recommended: all of a log's, or those in `rows`."""
+
+    vectors: Vectors
+    rows: Indices | None = None
+
+    def best(self, users: Vectors, k: int, hidden: Ragged | None) -> tuple[Ragged, Vectors]:
+        if self.rows is None:
+            return top_items(users, self.vectors, k, hidden)
+        hidden = None if hidden is None else hidden.places_among(self.rows)
+        lists, scores = top_items(users, self.vectors, k, hidden)
+        return Ragged(self.rows[lists.values], lists.offsets), scores
+
+
 def popularity_vectors(counts: Indices, users: int) -> tuple[Vectors, Vectors]:
     """Return user and item vectors that rank by clicks, alike for everyone."""
     return np.ones((users, 1), np.float32), counts.astype(np.float32)[:, None]
@@ -37,8 +52,7 @@ def top_items(
     k = min(k, len(items))
     found, values = np.empty((len(users), k), np.int64), np.empty((len(users), k), np.float32)
     for rows, scores in _score_blocks(users, items, hidden):
-        columns = _contenders(scores, k)
-        columns = np.take_along_axis(columns, _best(np.take_along_axis(scores, columns, 1), k), 1)
+        columns = _best_of_piles(scores, k) if 3 * k * _PILE < scores.shape[1] else _best(scores, k)
         best = np.take_along_axis(scores, columns, 1)
         order = np.lexsort((columns, -best))
         found[rows] = np.take_along_axis(columns, order, 1)
@@ -99,13 +113,12 @@ def _score_blocks(
         yield rows, scores
 
 
-def _contenders(scores: Vectors, k: int) -> Indices:
+def _best_of_piles(scores: Vectors, k: int) -> Indices:
     """Deal the items into piles: the best `k` all lie in the `k` piles with the best tops."""
     piles = scores.shape[1] // _PILE
     tops = scores.reshape(len(scores), _PILE, piles).max(1)
-    chosen = _best(tops, min(k, piles))
-    columns: Indices = chosen[:, :, None] + piles * np.arange(_PILE)
-    return columns.reshape(len(scores), -1)
+    columns = (_best(tops, k)[:, :, None] + piles * np.arange(_PILE)).reshape(len(scores), -1)
+    return np.take_along_axis(columns, _best(np.take_along_axis(scores, columns, 1), k), 1)
 
 
 def _best(scores: Vectors, k: int) -> Indices:

@@ -1,6 +1,6 @@
 """The audit itself, once lists and vectors are matched to the users of a log."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,65 +11,105 @@ from evenhand.progress import progress_bar
 from evenhand.rec.data.groups import UserGroups
 from evenhand.rec.data.log import ClickLog
 from evenhand.rec.data.ragged import Indices, Ragged
-from evenhand.rec.evaluation.ranking import Vectors, popularity_vectors, top_items
-from evenhand.rec.leakage.exposure import exposure_rows
-from evenhand.rec.leakage.scoring import attack
-from evenhand.rec.leakage.views import ItemDescriber, list_view, vector_view
-from evenhand.rec.results import LISTS, POPULARITY, UNFILTERED, VECTORS, ListAudit
-from evenhand.results import Row, rows_of
+from evenhand.rec.data.visits import Logged
+from evenhand.rec.evaluation.lists import popular_lists
+from evenhand.rec.evaluation.ranking import Vectors
+from evenhand.rec.leakage.exposure import exposure_rows, mix_rows, reach_rows
+from evenhand.rec.leakage.folds import Folds, deal
+from evenhand.rec.leakage.scoring import WATCHED, attack
+from evenhand.rec.leakage.views import MOST_CLICKS, ItemDescriber, View, list_view, vector_view
+from evenhand.rec.results import BASELINE, CLICKS, LISTS, POPULARITY, UNFILTERED, VECTORS, ListAudit
+from evenhand.results import Row, Tables, rows_of
+from evenhand.stats.arrays import Flags
 
-DEPTHS = (1, 3, 5, 10)
+DEPTHS, DEEPEST = (1, 3, 5, 10), 100
 FEWEST_USERS = 10  # in a group
 MOST_USERS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """The users who are attacked, and their groups."""
+    """The users who are attacked, and others from whom the attackers also learn."""
 
     attribute: str
-    users: Indices
-    groups: UserGroups  # of all the log's users
+    audited: Flags  # this and the next two are of all the log's users
+    teachers: Flags
+    groups: UserGroups
     notes: tuple[str, ...]
+
+    @property
+    def everyone(self) -> Flags:
+        return self.audited | self.teachers
 
 
 @dataclass(frozen=True, eq=False)
 class Served:
-    """What a panel's users were given, one row each, cut to the top `k`."""
+    """What a recommender gave to users. Lists may run deeper than the `k` that is reported on."""
 
     k: int
-    known: Indices  # for all the log's users: how many of their clicks came before
-    lists: Ragged
-    unfiltered: Ragged | None = None
-    vectors: Vectors | None = None
+    known: Indices  # for all the log's users: how many of their clicks came before the latest
+    lists: Logged[Ragged]
+    unfiltered: Logged[Ragged] | None = None
+    vectors: Logged[Vectors] | None = None
+    baseline: Logged[Ragged] | None = None  # another recommender's lists
+    brief: bool = False  # only the top `k` and the vectors are attacked
 
 
-def choose_panel(groups: UserGroups, attribute: str, seed: int) -> Panel:
-    """Take the users of known group, without groups too small to cross-validate."""
-    usable, notes = groups.of_at_least(FEWEST_USERS), []
+def choose_panel(groups: UserGroups, audited: Flags, attribute: str, seed: int) -> Panel:
+    """Take the audited users of known group, without groups too small to cross-validate."""
+    own, notes = groups.among(audited), []
+    usable = groups.keeping(own.sizes >= FEWEST_USERS)
     if len(usable.names) < 2:
         raise RefusalError(
             f"Measuring leakage needs two groups of {attribute!r} with at least {FEWEST_USERS} "
-            f"users each. There are: {groups.census()}. Give more users."
+            f"users each. There are: {own.census()}. Give more users."
         )
     if small := [
-        n for n, size in zip(groups.names, groups.sizes, strict=True) if 0 < size < FEWEST_USERS
+        n for n, size in zip(own.names, own.sizes, strict=True) if 0 < size < FEWEST_USERS
     ]:
-        notes.append(f"UserGroups of under {FEWEST_USERS} users were left out: {listing(small)}.")
-    users = np.flatnonzero(usable.known)
-    if len(users) > MOST_USERS:
-        notes.append(f"The audit used a random sample of the {len(users):,} users.")
-        # Small groups are kept whole: the attackers weigh the groups equally anyway.
-        caps = np.arange(1, MOST_USERS)
-        cap = caps[np.minimum(usable.sizes, caps[:, None]).sum(1) <= MOST_USERS][-1]
-        users = np.flatnonzero(usable.sample(np.minimum(usable.sizes, cap), seed))
-    return Panel(attribute, users, usable, tuple(notes))
+        notes.append(f"Groups of under {FEWEST_USERS} users were left out: {listing(small)}.")
+    chosen = _at_most(usable.among(audited), MOST_USERS, seed)
+    if chosen.sum() < (count := (usable.known & audited).sum()):
+        notes.append(f"The audit used a random sample of the {count:,} users.")
+    teachers = _at_most(usable.among(~audited), MOST_USERS - chosen.sum(), seed)
+    return Panel(attribute, chosen, teachers, usable, tuple(notes))
 
 
-def popular_lists(log: ClickLog, known: Indices, users: Indices, k: int) -> Ragged:
-    """Give each user the most clicked items that they have not clicked themselves."""
-    vectors = popularity_vectors(log.popularity(known), len(users))
-    return top_items(*vectors, k, log.histories(users, known[users]))[0]
+def _at_most(groups: UserGroups, most: int, seed: int) -> Flags:
+    """Small groups are kept whole: the attackers weigh the groups equally anyway."""
+    caps = np.arange(most + 1)
+    cap = caps[np.minimum(groups.sizes, caps[:, None]).sum(1) <= most][-1]
+    return groups.sample(np.minimum(groups.sizes, cap), seed)
+
+
+def panel_folds(
+    log: ClickLog, panel: Panel, known: Indices, seed: int, control: bool = True
+) -> Folds:
+    users = np.flatnonzero(panel.everyone)
+    histories = ItemDescriber(log.items)(log.histories(users, known[users], MOST_CLICKS))
+    return deal(users, panel.audited[users], panel.groups.codes[users], histories, seed, control)
+
+
+def _views(log: ClickLog, panel: Panel, served: Served) -> Iterator[tuple[str, int | None, View]]:
+    describe, lists = ItemDescriber(log.items), served.lists.among(panel.everyone, WATCHED)
+    main = sorted({served.k, max(served.k, min(DEEPEST, int(lists.given.lengths.max())))})
+    sources = [(LISTS, lists, [served.k])]
+    if not served.brief:
+        popular = popular_lists(log, served.known, lists.visits, main[-1])
+        shallow = [depth for depth in DEPTHS if depth < served.k]
+        sources = [(LISTS, lists, [*shallow, *main]), (POPULARITY, popular, main)]
+    if served.unfiltered:
+        kept = served.unfiltered.among(panel.everyone, WATCHED)
+        reached = max(served.k, kept.given.lengths.max())
+        sources.append((UNFILTERED, kept, [depth for depth in main if depth <= reached]))
+    for source, logged, depths in sources:
+        for depth in depths:
+            # The words of a long list add nothing to its ids, and take most of the memory.
+            features = describe(logged.given.head(depth), words=depth <= DEPTHS[-1])
+            yield source, depth, list_view(logged.visits, features)
+    if served.vectors:
+        vectors = served.vectors.among(panel.everyone)
+        yield VECTORS, None, vector_view(vectors.visits, vectors.given)
 
 
 def audit_panel(
@@ -83,38 +123,35 @@ def audit_panel(
     quality: Sequence[Row] = (),
     notes: Sequence[str] = (),
 ) -> ListAudit:
-    labels, names = panel.groups.codes[panel.users], panel.groups.names
-    describe = ItemDescriber(log.items)
-    depths = [*(depth for depth in DEPTHS if depth < served.k), served.k]
-    targets: list[tuple[str, int | None, Ragged | Vectors | None]] = [
-        *((LISTS, k, served.lists.where(served.lists.positions < k)) for k in depths),
-        (POPULARITY, served.k, popular_lists(log, served.known, panel.users, served.k)),
-        (UNFILTERED, served.k, served.unfiltered),
-        (VECTORS, None, served.vectors),
-    ]
-    leakage, verdicts = [], []
+    folds = panel_folds(log, panel, served.known, seed)
+    tables: Tables = {"verdicts": [], "leakage": [], "over_time": [], "quality": list(quality)}
     with progress_bar(progress) as bar:
-        for source, k, shown in bar.track(targets, description="Attacking"):
-            if shown is not None:
-                view = (
-                    list_view(describe(shown)) if isinstance(shown, Ragged) else vector_view(shown)
-                )
-                figures, verdict = attack(view, labels, confidence, seed)
-                leakage += [{"source": source, "k": k, **row} for row in figures]
-                verdicts.append({"source": source, "k": k, **verdict})
-    histories = log.histories(panel.users, served.known[panel.users])
-    exposure, more = exposure_rows(log.items, served.lists, histories, labels, names, confidence)
-    tables = {
-        "groups": rows_of(group=list(names), users=np.bincount(labels)),
-        "verdicts": verdicts,
-        "leakage": leakage,
-        "exposure": exposure,
-        "quality": quality,
+        for source, k, view in bar.track(_views(log, panel, served), description="Attacking"):
+            figures, verdict, together = attack(view, folds, confidence, seed)
+            name = {"source": source, "k": k}
+            tables["leakage"] += [name | row for row in figures]
+            tables["verdicts"].append(name | verdict)
+            tables["over_time"] += [name | together] if together else []
+
+    users = np.flatnonzero(panel.audited)
+    labels, names = panel.groups.codes[users], panel.groups.names
+    sets = {
+        source: lists.among(panel.audited, 1).given.head(served.k)
+        for source, lists in ((LISTS, served.lists), (BASELINE, served.baseline))
+        if lists
     }
+    sets[CLICKS] = log.histories(users, served.known[users])
+    tables["groups"] = rows_of(group=list(names), users=np.bincount(labels))
+    tables["exposure"], more = exposure_rows(
+        log.items, sets[LISTS], sets[CLICKS], labels, names, confidence
+    )
+    tables["mixes"] = mix_rows(log.items, sets, labels, names, confidence)
+    tables["reach"] = reach_rows(log.items, sets)
     return ListAudit.of(
         tables,
         attribute=panel.attribute,
         k=served.k,
+        teachers=int(panel.teachers.sum()),
         confidence=confidence,
         notes=(*notes, *panel.notes, *more),
     )

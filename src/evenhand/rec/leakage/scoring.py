@@ -1,9 +1,14 @@
 """How well an attacker did, with intervals, and what that says."""
 
+from collections.abc import Mapping
+from itertools import product
+from typing import Any
+
 import numpy as np
 
 from evenhand.rec.data.ragged import Indices
-from evenhand.rec.leakage.attackers import ATTACKERS, cross_validated
+from evenhand.rec.leakage.attackers import ATTACKERS
+from evenhand.rec.leakage.folds import Folds
 from evenhand.rec.leakage.views import View
 from evenhand.rec.results import INVALID, LEAKS, NOT_DETECTED
 from evenhand.results import Row
@@ -14,28 +19,59 @@ from evenhand.stats.intervals import critical
 # nothing to find, that about doubles the variance that independent guesses would have.
 CROSS_VALIDATION_SPREAD = 2**0.5
 RESAMPLES = 200
+WATCHED = 10  # the most visits of one user that an attacker puts together
 # A test is called invalid only on strong evidence, since an audit makes dozens of them.
 INVALID_BELOW_ERRORS = 3
 
 Estimate = tuple[float, float]  # a value and its standard error
 
 
-def attack(view: View, labels: Indices, confidence: float, seed: int) -> tuple[list[Row], Row]:
-    """Run every attacker on the real labels and on shuffled ones. Return rows and the verdict."""
-    random = np.random.default_rng(seed)
-    rows: list[Row] = []
-    aucs: dict[bool, dict[str, Estimate]] = {False: {}, True: {}}
-    for shuffled, truth in ((False, labels), (True, random.permutation(labels))):
-        for name, attacker in ATTACKERS.items():
-            scores = cross_validated(attacker, view, truth, seed)
-            aucs[shuffled][name] = macro_auc(scores, truth)
-            figures = {"auc": aucs[shuffled][name], **balanced(scores.argmax(1), truth, random)}
-            rows += [
-                {"attacker": name, "shuffled": shuffled, "metric": metric}
-                | _interval(estimate, critical(confidence))
-                for metric, estimate in figures.items()
-            ]
-    return rows, _verdict(aucs[False], confidence) | {"control": max(aucs[True].values())[0]}
+def attack(
+    view: View, folds: Folds, confidence: float, seed: int
+) -> tuple[list[Row], Row, Row | None]:
+    """Run every attacker on the real labels and on shuffled ones.
+
+    Return their figures and the verdict on each user's latest visit; then the verdict on several
+    visits together, if most users have several.
+    """
+    places = folds.places(view)
+    wanted = np.zeros(len(places), bool)
+    wanted[view.visits.thinned(WATCHED)] = True
+    wanted &= folds.audited[places]
+    firsts = np.flatnonzero(view.visits.latest[wanted])
+    labels, counts = folds.labels[places[wanted][firsts]], np.diff(firsts, append=wanted.sum())
+    guesses = {name: folds.guesses(each, view, wanted) for name, each in ATTACKERS.items()}
+    latest = {name: each[firsts] for name, each in guesses.items()}
+
+    random, rows = np.random.default_rng(seed), list[Row]()
+    shares = np.bincount(folds.labels[:, 0]) / len(folds.labels)
+    for shuffled, (name, scores) in product(range(labels.shape[1]), latest.items()):
+        truth, own = labels[:, shuffled], scores[:, shuffled].astype(float)
+        likeliest = (own / shares**0.5).argmax(1)  # were the groups of one size
+        figures = {"auc": macro_auc(own, truth), **balanced(likeliest, truth, random)}
+        rows += [
+            {"attacker": name, "shuffled": bool(shuffled), "metric": metric}
+            | _interval(estimate, critical(confidence))
+            for metric, estimate in figures.items()
+        ]
+    verdict = _judged(latest, labels, confidence)
+    if (times := int(np.median(counts))) == 1:
+        return rows, verdict, None
+    means = {
+        name: np.add.reduceat(each, firsts) / counts[:, None, None]
+        for name, each in guesses.items()
+    }
+    return rows, verdict, _judged(means, labels, confidence) | {"times": times}
+
+
+def _judged(scores: Mapping[str, Any], labels: Indices, confidence: float) -> Row:
+    real, *shuffled = (
+        {name: macro_auc(each[:, which], truth) for name, each in scores.items()}
+        for which, truth in enumerate(labels.T)
+    )
+    return _verdict(real, confidence) | {
+        "control": max(shuffled[0].values())[0] if shuffled else None
+    }
 
 
 def macro_auc(scores: Floats, labels: Indices) -> Estimate:

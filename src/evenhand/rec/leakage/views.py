@@ -11,18 +11,23 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from evenhand.rec.data.ragged import Ragged
+from evenhand.rec.data.visits import Visits
 from evenhand.rec.data.vocabulary import flat, numbered, title_words
 from evenhand.rec.evaluation.ranking import Vectors
 
 COMPONENTS = 64
+MOST_CLICKS = 500  # of a history that is described
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """The same users in two forms, each with rows of about unit length."""
+    """The same visits in two forms, each with rows of about unit length."""
 
+    visits: Visits
     full: Any  # for the linear attacker; it may be sparse
     compact: Vectors  # for the others
+    hidden: int  # the network's units
+    steps: int  # and how long it learns
 
 
 def count_matrix(rows: Ragged, columns: int) -> Any:
@@ -45,26 +50,29 @@ class ItemDescriber:
         words = label_matrix(title_words(items["title"]))[0]
         self.words = TfidfTransformer().fit_transform(words)
 
-    def __call__(self, lists: Ragged) -> Any:
+    def __call__(self, lists: Ragged, *, words: bool = True) -> Any:
         counts = count_matrix(lists, self.words.shape[0])
-        parts = [counts, counts @ self.categories, counts @ self.words]
-        return sparse.hstack([normalize(part.sqrt()) for part in parts if part.shape[1]], "csr")
+        parts = [counts, counts @ self.categories, *([counts @ self.words] if words else [])]
+        parts = [normalize(part.sqrt()) for part in parts if part.shape[1]]
+        return sparse.hstack(parts, "csr", np.float32)
 
 
-def list_view(features: Any) -> View:
-    features = features[:, np.union1d(features.indices, [0])]
-    components = min(COMPONENTS, *features.shape)
-    axes, scales, _ = randomized_svd(features, components, n_iter=2, random_state=0)
-    return View(features, _unit_rows(axes * scales))
+def list_view(visits: Visits, features: Any) -> View:
+    """What lists leak is mostly in which items they hold, so their network is a small one."""
+    features = features[:, np.flatnonzero(np.bincount(np.append(features.indices, 0)))]
+    latest = features[np.flatnonzero(visits.latest)]
+    axes = randomized_svd(latest, min(COMPONENTS, *latest.shape), n_iter=2, random_state=0)[2]
+    return View(visits, features, _unit_rows(features @ axes.T), hidden=64, steps=100)
 
 
-def vector_view(vectors: Vectors) -> View:
-    """Show the vectors standardised and also whitened, so that no faint direction can hide."""
+def vector_view(visits: Visits, vectors: Vectors) -> View:
+    """Show the vectors whitened, so that no faint direction can hide."""
     centred = vectors.astype(np.float64) - vectors.mean(0, dtype=np.float64)
     standard = centred / np.maximum(centred.std(0), 1e-30)
-    axes, scales, _ = np.linalg.svd(standard, full_matrices=False)
-    both = np.hstack([_unit_rows(standard), _unit_rows(axes[:, scales > 1e-4 * scales[0]])])
-    return View(both, _unit_rows(both))
+    variances, axes = np.linalg.eigh(standard.T @ standard)
+    kept = variances >= 1e-8 * variances[-1]
+    whitened = _unit_rows(standard @ (axes[:, kept] / np.sqrt(variances[kept] + 1e-30)))
+    return View(visits, whitened, whitened, hidden=256, steps=400)
 
 
 def _unit_rows(values: Any) -> Vectors:

@@ -1,4 +1,4 @@
-"""A penalty on any difference between the groups in the mean or the spread of their vectors."""
+"""Penalties on how far the groups' vectors differ."""
 
 import torch
 from torch import Tensor, nn
@@ -6,6 +6,7 @@ from torch import Tensor, nn
 SPREAD_WEIGHT = 2.0
 MEMORY = 0.9
 COVARIANCE_MEMORY = 0.9
+NARROWNESS = 3.0  # of the RBF kernel, for vectors of about unit length
 
 
 def cross_moments(vectors: Tensor, contrasts: Tensor) -> Tensor:
@@ -45,6 +46,35 @@ class DependencePenalty(nn.Module):
         """Partly whiten, then scale to length 1, so that shrinking a direction hides nothing."""
         with torch.no_grad():
             self.covariance.lerp_((centred.T * weights) @ centred, 1 - COVARIANCE_MEMORY)
-            variances, axes = torch.linalg.eigh(self.covariance)
-            whiten = axes * (variances + variances.mean() + 1e-12).rsqrt() @ axes.T
+            whiten = whitening(self.covariance, 1)
         return nn.functional.normalize(centred @ whiten, eps=1e-3)
+
+
+def whitening(covariance: Tensor, damping: float) -> Tensor:
+    """The map to nearly equal variances. Faint directions are raised less with more `damping`."""
+    variances, axes = torch.linalg.eigh(covariance)
+    whiten: Tensor = axes * (variances + damping * variances.mean() + 1e-12).rsqrt() @ axes.T
+    return whiten
+
+
+def kernel_dependence(vectors: Tensor, contrasts: Tensor, users: Tensor) -> Tensor:
+    """A term with the gradient of the Hilbert-Schmidt dependence under an RBF kernel.
+
+    That sees any difference between the groups. Pairs of one user's vectors are left out, since
+    they are alike whatever the group.
+    """
+    lengths = vectors.square().sum(1)
+    with torch.no_grad():
+        exponents = -NARROWNESS * lengths
+        kernel = torch.addmm(exponents, vectors, vectors.T, alpha=2 * NARROWNESS)
+        kernel.add_(exponents[:, None]).clamp_(min=-30).exp_()
+        centred = contrasts - contrasts.mean(0)
+        pairs = kernel.mul_(centred @ centred.T)
+        # Comparing every pair's users would cost as much as the kernel. Few pairs match.
+        order = users.argsort()
+        for apart in range(int(users.bincount().max())):
+            one, other = order[apart:], order[: len(order) - apart]
+            is_same = users[one] == users[other]
+            pairs[one[is_same], other[is_same]] = pairs[other[is_same], one[is_same]] = 0
+    distances = pairs.sum(1) @ lengths - (vectors * (pairs @ vectors)).sum()
+    return -2 * NARROWNESS * distances / len(vectors) ** 2

@@ -6,6 +6,7 @@ meant to be free of it.
 
 from collections.abc import Callable
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
@@ -24,8 +25,16 @@ def attribute_loss(predictor: Head, related: Tensor, labels: Tensor) -> Tensor:
 
 
 def adversarial_loss(discriminator: Head, served: Tensor, labels: Tensor) -> Tensor:
-    """L_A: the same from u_d. Descending it trains the discriminator, and makes u_d ascend it."""
-    reversed_gradient = 2 * served.detach() - served
+    """L_A: the same from u_d. Descending it trains the discriminator, and makes u_d ascend it.
+
+    u_d ascends it only up to the entropy of the batch's labels, which is the loss of the best
+    constant guess. A discriminator that does worse than that hides nothing more.
+    """
+    with torch.no_grad():
+        counts = labels[labels >= 0].bincount()
+        entropy = torch.special.entr(counts / counts.sum()).sum()
+        can_tell = attribute_loss(discriminator, served, labels) < entropy
+    reversed_gradient = served.detach() + can_tell * (served.detach() - served)
     return attribute_loss(discriminator, reversed_gradient, labels)
 
 

@@ -2,12 +2,15 @@
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from evenhand.errors import InputError
+from evenhand.rec.data.log import ClickLog
 from evenhand.rec.data.ragged import Indices, Ragged, spans
+from evenhand.rec.data.visits import Logged, Visits
 from evenhand.rec.data.vocabulary import ItemFeatures
 from evenhand.rec.evaluation.ranking import Vectors
+from evenhand.rec.nn.erasure import Erasure
 from evenhand.rec.nn.items import ItemEncoder, on_device
 from evenhand.rec.nn.users import UserEncoder
 from evenhand.rec.settings import Shape
@@ -17,10 +20,7 @@ HISTORIES_AT_ONCE = 128
 
 
 class Network(nn.Module):
-    """What is saved. The attribute predictor and the discriminator are no part of it."""
-
-    erasure_matrix: Tensor
-    erasure_offset: Tensor
+    """The encoders and the erasure. The attribute predictor and the discriminator are apart."""
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -28,8 +28,24 @@ class Network(nn.Module):
         self.items = ItemEncoder(shape)
         self.served = UserEncoder(shape)  # u_d
         self.related = UserEncoder(shape) if shape.decomposed else None  # u_b
-        self.register_buffer("erasure_matrix", torch.eye(shape.width))
-        self.register_buffer("erasure_offset", torch.zeros(shape.width))
+        self.erasure = Erasure(shape.width, shape.erasure_units)
+
+    def reshaped(self, shape: Shape) -> "Network":
+        """Copy the weights into a network with more rows in its tables, or other optional parts.
+
+        A new word, category or id starts as the unknown one did, so nothing is ranked differently.
+        """
+        network, own = Network(shape), self.state_dict()
+        with torch.no_grad():
+            for name, weights in network.state_dict().items():
+                if name not in own:
+                    continue
+                if weights.shape == own[name].shape:
+                    weights.copy_(own[name])
+                else:
+                    weights[:] = own[name][0]
+                    weights[: len(own[name])] = own[name]
+        return network
 
     @torch.no_grad()
     def item_vectors(self, features: ItemFeatures, rows: Indices | None = None) -> Vectors:
@@ -52,16 +68,19 @@ class Network(nn.Module):
             ends = histories.lengths[order[part]]
             latest = histories.take(order[part], np.maximum(ends - self.shape.history, 0), ends)
             inputs = [
-                on_device(array, self.erasure_offset)
+                on_device(array, self.erasure.offset)
                 for array in (items[latest.padded()], np.arange(len(part)), latest.lengths)
             ]
             served = self.served(*inputs)
             if both and self.related is not None:
                 served = served + self.related(*inputs)
             else:
-                served = served @ self.erasure_matrix + self.erasure_offset
+                served = self.erasure(served)
             vectors[order[part]] = served.cpu().numpy()
         return vectors
+
+    def vectors_at(self, items: Vectors, log: ClickLog, visits: Visits) -> Logged[Vectors]:
+        return Logged(visits, self.user_vectors(items, visits.histories(log, self.shape.history)))
 
 
 def choose_device(name: str) -> torch.device:

@@ -35,7 +35,7 @@ class UserEncoder(nn.Module):
 
         `clicks` holds item vectors, oldest first: (histories, length, width).
         """
-        inputs = self.entry(torch.cat([self.start.expand(len(clicks), -1, -1), clicks], 1))
+        inputs = self.entry(torch.cat([self.start.expand(clicks.shape[0], -1, -1), clicks], 1))
         inputs = dropout(inputs, self.shape.dropout, self.training)
         steps = torch.arange(inputs.shape[1], device=inputs.device)
         age = steps[:, None] - steps

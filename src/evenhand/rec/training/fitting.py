@@ -1,6 +1,8 @@
-"""Running a recipe's stages, from a new network or from a plain model's."""
+"""Running a recipe's stages, from a new network or from an earlier model's."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +12,21 @@ from evenhand.rec.data.log import ClickLog
 from evenhand.rec.data.splits import Split
 from evenhand.rec.data.vocabulary import ItemFeatures, Vocabulary
 from evenhand.rec.evaluation.evaluate import validator
-from evenhand.rec.model import Recommender
+from evenhand.rec.evaluation.ranking import Vectors
+from evenhand.rec.nn.erasure import Erasure
 from evenhand.rec.nn.network import Network
-from evenhand.rec.settings import Recipe, Shape
+from evenhand.rec.settings import RECIPES, Recipe, Shape
 from evenhand.rec.training.batches import Sampler
 from evenhand.rec.training.checkpoints import Checkpoint, fingerprint
 from evenhand.rec.training.loop import Loop, Stage
 from evenhand.rec.training.memberships import Memberships
-from evenhand.rec.training.preparing import items_last, new_network
+from evenhand.rec.training.preparing import grown_network, new_network
+from evenhand.rec.training.starting import Start
 from evenhand.results import Row
 
 LEARNING_RATE, PATIENCE = 6e-3, 2
-REFINING_RATE, REFINING_EPOCHS, REFINING_CLICKS = 1.5e-3, 4, 200
+REFINING_RATE, REFINING_EPOCHS, REFINING_CLICKS = 3e-3, 8, 200
+FINAL_RATE, FINAL_EPOCHS = 1.5e-3, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +36,11 @@ class Fitted:
     features: ItemFeatures
     epochs: list[Row]
     resumed_after: int
+    plain: Network | None  # the network before anything was kept out, if there was such a time
+
+    @cached_property
+    def items(self) -> Vectors:
+        return self.network.item_vectors(self.features)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,19 +50,20 @@ class Fitting:
     log: ClickLog
     split: Split
     recipe: Recipe
-    memberships: Memberships | None
+    memberships: Memberships | None = None
     shape: Shape
-    ids: bool | None
+    ids: bool
     word_vectors: Any
-    start: Recommender | None
+    start: Start | None
     epochs: int
     seed: int
+    final: bool = False  # a last, short stage on every click, with nothing to validate on
 
     def run(self, device: torch.device, checkpoint_path: Path | None, progress: bool) -> Fitted:
         """Train, and leave the caller's random state as it was."""
         with torch.random.fork_rng(range(torch.cuda.device_count() * (device.type == "cuda"))):
             stages = self._stages()
-            vocabulary, network = self._untrained(stages[0].sampler)
+            vocabulary, network = self._untrained(self._sampler())
             features = vocabulary.features(self.log, network.shape.item_vector_width)
             checkpoint = None
             if checkpoint_path is not None:
@@ -62,52 +73,61 @@ class Fitting:
             loop = Loop(
                 features=features,
                 memberships=self.memberships,
-                validate=validator(self.log, features, self.split.validation),
+                validate=None
+                if self.final
+                else validator(self.log, features, self.split.validation),
                 seed=self.seed,
                 checkpoint=checkpoint,
                 progress=progress,
                 record=record,
             )
-            for stage in stages[1:] if self.start else stages:
+            plain = None
+            for stage in stages:
+                # A resumed run has only the weights of the stage that it had reached.
+                is_new = all(row["stage"] != stage.name for row in record)
+                if stage.name == "refining" and is_new and self._is_plain_so_far():
+                    plain = deepcopy(network)
                 loop.run(network.to(device), stage)
-        return Fitted(network, vocabulary, features, record, resumed_after)
+        return Fitted(network, vocabulary, features, record, resumed_after, plain)
+
+    def _is_plain_so_far(self) -> bool:
+        has_hidden = self.start is not None and self.start.has_hidden
+        return self.recipe.learning == RECIPES["plain"].learning and not has_hidden
+
+    def _sampler(self, recent: int | None = None) -> Sampler:
+        return Sampler(self.log, self.split.trainable, self.shape.history, recent)
 
     def _stages(self) -> list[Stage]:
-        dealt = self.log, self.split.trainable, self.shape.history
-        learning = Stage(
-            name="learning",
-            losses=self.recipe.learning,
-            sampler=Sampler(*dealt),
-            rate=LEARNING_RATE,
-            epochs=self.epochs,
-            patience=PATIENCE,
-        )
-        if self.recipe.refining is None:
+        start, recipe = self.start, self.recipe
+        if self.final:
+            recent = self._sampler(REFINING_CLICKS)
+            return [Stage("final fitting", recipe.stages[-1], recent, FINAL_RATE, FINAL_EPOCHS)]
+        rate = REFINING_RATE if start else LEARNING_RATE
+        learning = Stage("learning", recipe.learning, self._sampler(), rate, self.epochs, PATIENCE)
+        if recipe.refining is None:
             return [learning]
         # No early stop: validation would favour the epoch in which the penalty had done least.
-        refining = Stage(
-            name="refining",
-            losses=self.recipe.refining,
-            sampler=Sampler(*dealt, recent=REFINING_CLICKS),
-            rate=REFINING_RATE,
-            epochs=REFINING_EPOCHS,
-            patience=None,
-        )
-        return [learning, refining]
+        recent = self._sampler(REFINING_CLICKS)
+        refining = Stage("refining", recipe.refining, recent, REFINING_RATE, REFINING_EPOCHS)
+        if start and start.has_hidden:  # learning without the penalty would undo its work
+            return [replace(refining, epochs=min(self.epochs, REFINING_EPOCHS))]
+        is_learnt = start and start.is_same_log and self._is_plain_so_far()
+        return [refining] if is_learnt else [learning, refining]
 
     def _untrained(self, sampler: Sampler) -> tuple[Vocabulary, Network]:
         torch.manual_seed(self.seed)
         decomposed = any(losses.decomposed for losses in self.recipe.stages)
-        shape = replace(self.shape, decomposed=decomposed)
+        shape = replace(self.shape, decomposed=decomposed, erasure_units=0)
         if self.start:
-            vocabulary, network = self.start.vocabulary, Network(shape)
-            network.load_state_dict(self.start.network.state_dict(), strict=False)
+            vocabulary, network = grown_network(self.log, sampler, shape, self.start, self.ids)
+            network.erasure = Erasure(shape.width, 0)
         else:
-            ids = items_last(self.log, self.split) if self.ids is None else self.ids
             vocabulary, network = new_network(
-                self.log, sampler, shape, ids=ids, word_vectors=self.word_vectors
+                self.log, sampler, shape, ids=self.ids, word_vectors=self.word_vectors
             )
-        if network.related is not None and not self.recipe.learning.decomposed:
+        joins_later = self.start or not self.recipe.learning.decomposed
+        has_own = self.start and self.start.network.related is not None
+        if network.related is not None and joins_later and not has_own:
             # u_b joins a u_d that is already trained, so it starts as a small correction.
             torch.nn.init.constant_(network.related.exit.weight, 0.1)
         return vocabulary, network

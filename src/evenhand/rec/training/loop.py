@@ -1,5 +1,6 @@
 """The training loop that every recipe uses."""
 
+import math
 import time
 from collections.abc import Callable
 from copy import deepcopy
@@ -24,14 +25,14 @@ WEIGHT_DECAY = 0.05
 AVERAGING = 5  # the running mean of the weights leans on about the latest fifth of the steps
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Stage:
     name: str
     losses: Losses
     sampler: Sampler
     rate: float
     epochs: int
-    patience: int | None  # None: run every epoch, and keep the last
+    patience: int | None = None  # None: run every epoch, and keep the last
 
 
 @dataclass(kw_only=True)
@@ -40,7 +41,7 @@ class Loop:
 
     features: ItemFeatures
     memberships: Memberships | None
-    validate: Callable[[Network], float]
+    validate: Callable[[Network], float] | None
     seed: int
     checkpoint: Checkpoint | None
     progress: bool
@@ -52,7 +53,7 @@ class Loop:
         objective = TrainingLoss(stage.losses, network.shape.width, self.memberships)
         live, mean = deepcopy(network), deepcopy(network)
         modules = nn.ModuleDict({"live": live, "mean": mean, "best": network, "heads": objective})
-        modules.to(network.erasure_offset.device)
+        modules.to(network.erasure.offset.device)
         optimiser = torch.optim.AdamW(
             [*live.parameters(), *objective.parameters()],
             lr=stage.rate,
@@ -68,10 +69,10 @@ class Loop:
             task = bar.add_task("", total=stage.sampler.steps)
             while not _finished(scores, stage):
                 started, epoch = time.perf_counter(), len(scores) + 1
-                status = f", validation {scores[-1]:.3f}" if scores else ""
+                status = f", validation {scores[-1]:.3f}" if scores and self.validate else ""
                 bar.reset(task, description=f"{stage.name.capitalize()}: epoch {epoch}{status}")
                 loss = self._epoch(stage, epoch, modules, optimiser, lambda: bar.advance(task))
-                scores.append(self.validate(mean))
+                scores.append(self.validate(mean) if self.validate else math.nan)
                 if stage.patience is None or scores[-1] > max(scores[:-1], default=-np.inf):
                     network.load_state_dict(mean.state_dict())
                 figures = {"loss": loss, "validation": scores[-1]}

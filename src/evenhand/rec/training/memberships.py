@@ -1,5 +1,6 @@
 """What training knows, or estimates, of each user's group. It lives in memory only."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,19 +12,21 @@ from evenhand.rec.data.groups import UserGroups
 from evenhand.rec.data.log import ClickLog
 from evenhand.rec.data.ragged import Indices, spans
 from evenhand.rec.evaluation.ranking import Vectors
-from evenhand.rec.leakage.views import ItemDescriber
+from evenhand.rec.leakage.views import MOST_CLICKS, ItemDescriber
 from evenhand.stats.arrays import Flags
 
 FOLDS = 5
-MOST_CLICKS = 500
 MOST_TEACHERS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
 class Memberships:
-    labels: Indices  # the groups that users gave to training, or -1
+    """The groups of every attribute that is kept out, side by side."""
+
+    labels: Indices  # (users, attributes): the groups that users gave to training, or -1
     chances: Vectors  # (users, groups)
     covered: Flags  # whose chances mean something
+    sizes: tuple[int, ...]  # how many groups each attribute has
 
     @cached_property
     def contrasts(self) -> Vectors:
@@ -32,14 +35,24 @@ class Memberships:
         return np.asarray((self.chances - shares) / np.sqrt(shares), np.float32)
 
 
-def given_memberships(groups: UserGroups) -> Memberships:
-    chances = groups.codes[:, None] == np.arange(len(groups.names))
-    return Memberships(groups.codes, chances.astype(np.float32), groups.known)
-
-
-def inferred_memberships(
-    log: ClickLog, known: Indices, groups: UserGroups, seed: int
+def memberships_of(
+    log: ClickLog, known: Indices, attributes: Sequence[UserGroups], infer: bool, seed: int
 ) -> Memberships:
+    labels = np.column_stack([groups.codes for groups in attributes])
+    chances = [_inferred(log, known, each, seed) if infer else _given(each) for each in attributes]
+    covered = known > 0 if infer else (labels >= 0).any(1)
+    sizes = tuple(len(groups.names) for groups in attributes)
+    return Memberships(labels, np.hstack(chances), np.asarray(covered), sizes)
+
+
+def _given(groups: UserGroups) -> Vectors:
+    """A user of unknown group has each group's share."""
+    chances = groups.codes[:, None] == np.arange(len(groups.names))
+    shares = chances[groups.known].mean(0)
+    return np.asarray(np.where(groups.known[:, None], chances, shares), np.float32)
+
+
+def _inferred(log: ClickLog, known: Indices, groups: UserGroups, seed: int) -> Vectors:
     """Estimate each user's group from their first `known` clicks.
 
     A vector is made from a history, so it can reveal only what that history does. Users who gave
@@ -68,4 +81,4 @@ def inferred_memberships(
         scores = model.decision_function(features).reshape(len(users), -1)
         chances[users] = calibration.predict_proba(scores)
     chances[teachers] = calibration.predict_proba(unseen)
-    return Memberships(groups.codes, chances, known > 0)
+    return chances

@@ -29,7 +29,10 @@ class TrainingLoss(nn.Module):
         self.losses, self.memberships = losses, memberships
         if memberships is not None:
             groups = memberships.chances.shape[1]
-            self.predictor, self.discriminator = nn.Linear(width, groups), nn.Linear(width, groups)
+            self.predictors = nn.ModuleList(nn.Linear(width, size) for size in memberships.sizes)
+            self.discriminators = nn.ModuleList(
+                nn.Linear(width, size) for size in memberships.sizes
+            )
             self.penalty = DependencePenalty(width, groups)
 
     def forward(self, network: Network, items: Tensor, batch: Batch) -> Tensor:
@@ -53,10 +56,14 @@ class TrainingLoss(nn.Module):
         if self.memberships is None:
             return loss
         labels = on_device(self.memberships.labels[batch.users], items)
-        if weights.attribute:
-            loss = loss + weights.attribute * attribute_loss(self.predictor, related, labels)
-        if weights.adversary:
-            loss = loss + weights.adversary * adversarial_loss(self.discriminator, served, labels)
+        for predictor, discriminator, given in zip(
+            self.predictors, self.discriminators, labels.T, strict=True
+        ):
+            if weights.attribute:
+                loss = loss + weights.attribute * attribute_loss(predictor, related, given)
+            if weights.adversary:
+                loss = loss + weights.adversary * adversarial_loss(discriminator, served, given)
+
         if weights.dependence:
             # Users are served from their latest clicks, and a heavy user is still one user.
             emphasis = self.memberships.covered[batch.users] * (RECENT_CLICKS + batch.ages) ** -1.5

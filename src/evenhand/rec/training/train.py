@@ -1,26 +1,39 @@
 """From a click log to a trained, checked and saved recommender."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from evenhand.errors import InputError, RefusalError
 from evenhand.io.paths import PathLike
+from evenhand.messages import quantity
 from evenhand.options import MOST_SEED, number, whole_number
 from evenhand.provenance import given_options
 from evenhand.rec.data.log import ClickLog
 from evenhand.rec.data.readers.folders import as_log
 from evenhand.rec.data.splits import Moment, Split, describe_test, split_log
 from evenhand.rec.evaluation.evaluate import evaluate_network
-from evenhand.rec.model import Recommender
+from evenhand.rec.model import Lineage, Recommender
 from evenhand.rec.nn.network import choose_device
 from evenhand.rec.output import CHECKPOINT
 from evenhand.rec.results import TrainingReport
-from evenhand.rec.settings import RECIPES, Recipe, Shape, choose_recipe
+from evenhand.rec.settings import Recipe, Shape, choose_recipe
 from evenhand.rec.store import check_folder, load
-from evenhand.rec.training.finishing import audit_withheld, erase
-from evenhand.rec.training.fitting import Fitting
-from evenhand.rec.training.memberships import given_memberships, inferred_memberships
-from evenhand.rec.training.withholding import draw_withholding
+from evenhand.rec.training.finishing import audit_withheld, end_with_erasure
+from evenhand.rec.training.fitting import Fitted, Fitting
+from evenhand.rec.training.memberships import memberships_of
+from evenhand.rec.training.preparing import learns_ids
+from evenhand.rec.training.starting import (
+    Start,
+    check_unchanged,
+    split_after,
+    start_from,
+    still_withheld,
+)
+from evenhand.rec.training.withholding import WITHHOLD, attribute_names, draw_withholding
 
 MOST_HISTORY, MOST_WIDTH = 500, 512
 
@@ -28,19 +41,22 @@ MOST_HISTORY, MOST_WIDTH = 500, 512
 def train(
     log: ClickLog | PathLike,
     *,
-    attribute: str | None = None,
+    attribute: str | Sequence[str] | None = None,
     recipe: str | Recipe | None = None,
-    strength: float = 1.0,
+    strength: float | None = None,
     seed: int = 0,
-    withhold: float = 0.5,
+    withhold: float | None = None,
     test_from: Moment | None = None,
+    final: bool = False,
     epochs: int = 10,
-    history: int = 50,
-    width: int = 64,
+    history: int | None = None,
+    width: int | None = None,
     ids: bool | None = None,
     word_vectors: Any = None,
     start: Recommender | PathLike | None = None,
     out: PathLike | None = None,
+    keep_u_b: bool = False,
+    brief: bool = False,
     device: str = "cpu",
     progress: bool = True,
 ) -> Recommender:
@@ -51,25 +67,27 @@ def train(
 
     Args:
         log: A click log, or its folder.
-        attribute: The column of the users table to keep out of the lists. It may be known for few
-            users.
+        attribute: The column of the users table to keep out of the lists, or several. It may be
+            known for few users.
         recipe: `robust` (the default, given an attribute), `published` or `plain`.
-        strength: More gives up more accuracy for less leakage.
+        strength: More gives up more accuracy for less leakage. 1 unless given.
         withhold: The share of users whose attribute training never sees, and on whom leakage is
-            measured.
+            measured. Half unless given.
         test_from: Hold out everything from this time on. See `split_log` for the default.
+        final: After the test, go on to learn every click, the held-out ones too.
         epochs: The most passes over the clicks; training stops sooner if validation stops
             improving.
-        history: How many of a user's latest clicks are read.
-        width: The length of the vectors.
+        history: How many of a user's latest clicks are read. 50 unless given.
+        width: The length of the vectors. 64 unless given.
         ids: Learn a vector for each item's id. By default, yes unless items are short-lived.
         word_vectors: Pretrained word vectors: a GloVe or fastText text file, or a table of word and
             vector.
-        start: A plain model of this log. The robust recipe begins by training just that, so this
-            skips most of the work. Its split, its withheld users and its network are taken as they
-            are.
+        start: A model to carry on from, on this log or on one with newer clicks. Options that are
+            not given are taken from it.
         out: A folder to save the model in. It holds a checkpoint meanwhile, and the same call
             resumes an interrupted run.
+        keep_u_b: Also save the encoder of u_b, which is built to reveal the attribute.
+        brief: Attack only the top 10 and the vectors, in a third of the time.
 
     Examples:
         >>> from evenhand import rec
@@ -79,82 +97,112 @@ def train(
         'robust'
     """
     options = given_options(train, locals())
-    plan, place = choose_recipe(recipe, attribute, strength), choose_device(device)
-    if not isinstance(start, Recommender | None):
-        start = load(start)
+    place, attributes = choose_device(device), attribute_names(attribute)
     seed, epochs = whole_number("seed", seed, 0, MOST_SEED), whole_number("epochs", epochs, 1)
-    history = whole_number("history", history, 1, MOST_HISTORY)
-    withhold = number("withhold", withhold, 0, 1)
-    if width not in range(8, MOST_WIDTH + 1, 8):
-        raise InputError(f"`width` is {width}. Give a multiple of 8, up to {MOST_WIDTH}.")
-
-    if start and (start.recipe != "plain" or plan.learning != RECIPES["plain"].learning):
-        raise InputError(
-            f"`start` takes a plain model, for the robust recipe; this is a {start.recipe} model, "
-            f"for the {plan.name} recipe. Leave it out."
-        )
+    withhold = None if withhold is None else number("withhold", withhold, 0, 1)
+    shape, already = _shape(history, width), None
+    if start is not None:
+        start = start if isinstance(start, Recommender) else load(start)
+        check_unchanged(start, word_vectors, history=history, width=width, ids=ids)
+        shape, already = start.network.shape, still_withheld(start, withhold)
+        if not attributes or start.recipe != "plain":
+            recipe, attributes = recipe or start.recipe, attributes or start.attributes
+        if strength is None and recipe == start.recipe:
+            strength = start.report.strength
+    strength = 1.0 if strength is None else strength
+    plan = choose_recipe(recipe, attributes, strength)
     if out is not None:
         check_folder(out)
-    log = as_log(log)
-    split = _usable_split(log, start.test_from if start else test_from)
-    withholding = draw_withholding(
-        log, split, attribute, withhold, seed, start.withheld if start else ()
-    )
-    memberships, notes = None, list[str]()
-    if withholding is not None and plan.uses_groups:
-        teaching, notes = withholding.teaching()
-        memberships = given_memberships(teaching)
-        if plan.infer:
-            memberships = inferred_memberships(log, split.trainable, teaching, seed)
 
-    checkpoint = None if out is None else Path(out) / CHECKPOINT
-    fitted = Fitting(
+    log, notes = as_log(log), list[str]()
+    split = split_after(start, log, test_from) if start else split_log(log, test_from)
+    _check_usable(split, log)
+    share = WITHHOLD if withhold is None else withhold
+    withholding = draw_withholding(log, split.trainable > 0, attributes, share, seed, already)
+    teaching = withholding.teaching(notes) if plan.uses_groups else []
+
+    def fit(fitting: Fitting, checkpoint: Path | None) -> Fitted:
+        known = fitting.split.trainable
+        memberships = memberships_of(log, known, teaching, plan.infer, seed) if teaching else None
+        fitted = replace(fitting, memberships=memberships).run(place, checkpoint, progress)
+        if plan.erase and memberships is not None:
+            end_with_erasure(fitted, log, known, memberships, plan.correction, seed)
+        return fitted
+
+    fitting = Fitting(
         log=log,
         split=split,
         recipe=plan,
-        memberships=memberships,
-        shape=start.network.shape
-        if start
-        else Shape(0, 0, 0, width=int(width), history=int(history)),
-        ids=ids,
+        shape=shape,
+        ids=shape.ids > 0 if start else learns_ids(log, split, ids, notes),
         word_vectors=word_vectors,
-        start=start,
+        start=start_from(start, log, split) if start else None,
         epochs=epochs,
         seed=seed,
-    ).run(place, checkpoint, progress)
+    )
+    checkpoint = None if out is None else Path(out) / CHECKPOINT
+    fitted = fit(fitting, checkpoint)
     if fitted.resumed_after:
-        notes.append(f"Training resumed from a checkpoint, after {fitted.resumed_after} epoch(s).")
-    network, items = fitted.network, fitted.network.item_vectors(fitted.features)
-    if plan.erase and memberships is not None:
-        erase(network, items, log, split.trainable, memberships, seed)
+        after = quantity(fitted.resumed_after, "epoch")
+        notes.append(f"Training resumed from a checkpoint, after {after}.")
+    first = attributes[0] if attributes else None
+    evaluation = evaluate_network(fitted.network, fitted.items, log, split, plan.name, first)
+    record, until = fitted.epochs, float(log.times.max())
+    if final:
+        split = split_log(log, test_from=np.nextafter(until, np.inf))
+        split = replace(split, trainable=log.clicks.lengths)
+        tested = Start(fitted.network, fitted.vocabulary, plan.uses_groups, is_same_log=False)
+        shape = fitted.network.shape
+        fitted = fit(replace(fitting, split=split, shape=shape, start=tested, final=True), None)
+        record = [*record, *fitted.epochs]
 
-    audit = None
-    if withholding is not None:
-        audit, more = audit_withheld(
-            network, items, log, split.before_test, withholding, seed, progress
-        )
-        notes += more
+    panels = withholding.panels(seed, notes)
+    audits = audit_withheld(fitted, log, split.before_test, panels, brief, seed, progress)
     report = TrainingReport.of(
-        {"epochs": fitted.epochs},
+        {"epochs": record},
         recipe=plan.name,
         strength=float(strength),
+        final=final,
         notes=tuple(notes),
-        evaluation=evaluate_network(network, items, log, split, plan.name, attribute),
-        audit=audit,
+        evaluation=evaluation,
+        audit=audits[0] if audits else None,
+        other_audits={each.attribute: each for each in audits[1:]},
         origin=log.origin_of("rec train", [], options),
     )
-    withheld = tuple(log.users["user"].filter(withholding.withheld)) if withholding else ()
+    is_kept = start is not None and already is not None
+    lineage = Lineage(
+        until=until,
+        clicks=len(log.times),
+        withhold=start.lineage.withhold if start and is_kept else share,
+        has_seen_groups=plan.uses_groups or bool(start and start.lineage.has_seen_groups),
+    )
+    withheld = already or tuple(log.users["user"].filter(withholding.withheld))
     model = Recommender(
-        network, fitted.vocabulary, attribute, split.test_from, withheld, seed, report
+        fitted.network,
+        fitted.vocabulary,
+        attributes,
+        split.test_from,
+        withheld,
+        seed,
+        report,
+        lineage,
     )
     if checkpoint is not None:
-        model.save(checkpoint.parent)
+        model.save(checkpoint.parent, keep_u_b=keep_u_b)
         checkpoint.unlink(missing_ok=True)
     return model
 
 
-def _usable_split(log: ClickLog, test_from: Moment | None) -> Split:
-    split = split_log(log, test_from)
+def _shape(history: int | None, width: int | None) -> Shape:
+    history = (
+        Shape.history if history is None else whole_number("history", history, 1, MOST_HISTORY)
+    )
+    if width is not None and width not in range(8, MOST_WIDTH + 1, 8):
+        raise InputError(f"`width` is {width}. Give a multiple of 8, up to {MOST_WIDTH}.")
+    return Shape(0, 0, 0, width=int(width or Shape.width), history=history)
+
+
+def _check_usable(split: Split, log: ClickLog) -> None:
     sizes = int(split.trainable.sum()), len(split.validation), len(split.test)
     if not all(sizes):
         raise RefusalError(
@@ -162,4 +210,3 @@ def _usable_split(log: ClickLog, test_from: Moment | None) -> Split:
             f"to train on, {sizes[1]:,} cases to validate on and {sizes[2]:,} to test on. Training "
             "needs some of each: give users with at least 3 clicks, or another `test_from`."
         )
-    return split

@@ -1,53 +1,90 @@
-"""Whose attribute training may use, and whose it withholds to measure leakage on."""
+"""Whose attributes training may use, and whose it withholds to measure leakage on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from evenhand.errors import RefusalError
+from evenhand.errors import InputError, RefusalError
+from evenhand.io.headers import folded
 from evenhand.messages import listing
+from evenhand.options import several
 from evenhand.rec.data.groups import UserGroups, user_groups
 from evenhand.rec.data.log import ClickLog
-from evenhand.rec.data.splits import Split
+from evenhand.rec.leakage.attacks import FEWEST_USERS, Panel, choose_panel
 from evenhand.rec.training.memberships import FOLDS
 from evenhand.stats.arrays import Flags
+
+WITHHOLD = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Withholding:
-    attribute: str
-    groups: UserGroups  # of the users who have clicks to train on
+    groups: Mapping[str, UserGroups]  # by attribute, of the users who can be learnt from
     withheld: Flags
 
-    def teaching(self) -> tuple[UserGroups, list[str]]:
+    def teaching(self, notes: list[str]) -> list[UserGroups]:
         """Return what training may see, without groups that are too small to learn from."""
-        given = self.groups.among(~self.withheld)
-        usable = given.of_at_least(FOLDS)
-        if len(usable.names) < 2:
-            raise RefusalError(
-                f"Keeping {self.attribute!r} out needs two groups with at least {FOLDS} users "
-                f"each, who have clicks and are not withheld. There are: {given.census()}. Add "
-                "users, lower `withhold`, or use `recipe=plain`."
-            )
-        small = [name for name in given.names if name not in usable.names]
-        note = f"Nothing was done to hide these groups, which have too few users: {listing(small)}."
-        return usable, [note] if small else []
+        usable = []
+        for attribute, groups in self.groups.items():
+            given = groups.among(~self.withheld)
+            usable.append(given.keeping(given.sizes >= FOLDS))
+            if len(usable[-1].names) < 2:
+                raise RefusalError(
+                    f"Keeping {attribute!r} out needs two groups with at least {FOLDS} users "
+                    f"each, who have clicks and are not withheld. There are: {given.census()}. "
+                    "Add users, or lower `withhold`."
+                )
+            if small := [name for name in given.names if name not in usable[-1].names]:
+                notes.append(
+                    f"Nothing was done to hide these groups of {attribute!r}, which have too few "
+                    f"users: {listing(small)}."
+                )
+        return usable
+
+    def among(self, users: Flags) -> "Withholding":
+        groups = {name: each.among(users) for name, each in self.groups.items()}
+        return Withholding(groups, self.withheld)
+
+    def panels(self, seed: int, notes: list[str]) -> list[Panel]:
+        """The users to attack, for each attribute that has enough of them."""
+        panels = []
+        for attribute, groups in self.groups.items():
+            try:
+                panels.append(choose_panel(groups, self.withheld, attribute, seed))
+            except RefusalError:
+                notes.append(
+                    f"Leakage of {attribute!r} was not measured. That needs two groups with at "
+                    f"least {FEWEST_USERS} withheld users each, and there are: "
+                    f"{groups.among(self.withheld).census()}."
+                )
+        return panels
+
+
+def attribute_names(attribute: Any) -> tuple[str, ...]:
+    names = tuple(several(attribute))
+    if len(set(map(folded, names))) < len(names):
+        raise InputError(f"`attribute` is {listing(names)}. Name each column once.")
+    return names
 
 
 def draw_withholding(
     log: ClickLog,
-    split: Split,
-    attribute: str | None,
+    usable: Flags,
+    attributes: Sequence[str],
     share: float,
     seed: int,
-    already: Sequence[str],
-) -> Withholding | None:
-    """Withhold that share of each group, or the users who were `already` withheld."""
-    if attribute is None:
-        return None
-    groups = user_groups(log.users, attribute).among(split.trainable > 0)
-    if already:
-        return Withholding(attribute, groups, log.users["user"].is_in(already).to_numpy())
-    sizes = np.rint(share * groups.sizes).astype(np.int64)
-    return Withholding(attribute, groups, groups.sample(sizes, seed))
+    already: Sequence[str] | None = None,
+) -> Withholding:
+    """Withhold that share of each combination of groups, or the users who were `already`."""
+    groups = {name: user_groups(log.users, name).among(usable) for name in attributes}
+    if already is not None or not groups:
+        return Withholding(groups, log.users["user"].is_in(already or []).to_numpy())
+    codes = np.column_stack([each.codes for each in groups.values()])
+    has_any = (codes >= 0).any(1)
+    crossed = np.full(len(codes), -1)
+    combinations, crossed[has_any] = np.unique(codes[has_any], axis=0, return_inverse=True)
+    strata = UserGroups(tuple(map(str, combinations)), crossed)
+    sizes = np.rint(share * strata.sizes).astype(np.int64)
+    return Withholding(groups, strata.sample(sizes, seed))

@@ -57,9 +57,16 @@ def figure_dot(name: str, row: dict[str, Any], tone: str = "plain", digits: int 
 
 
 def dot_plot(
-    dots: Sequence[Dot], *, shares: bool = False, guide: float | None = None, zero: bool = True
+    dots: Sequence[Dot],
+    *,
+    shares: bool = False,
+    guide: float | None = None,
+    zero: bool = True,
+    top: float | None = None,
 ) -> Spec:
-    """`guide` is a value to mark with a stroke on every line. `zero` makes the axis reach 0."""
+    """`guide` is a value to mark with a stroke on every line.
+
+    `zero` makes the axis reach 0, and `top` that value."""
     room = WIDTH - _GAP - max((text_width(dot.text) for dot in dots), default=0)
     names = labels((dot.name for dot in dots), max(room, WIDTH / 4))
     rows = [asdict(dot) | {"line": at, "label": names[dot.name]} for at, dot in enumerate(dots)]
@@ -67,7 +74,9 @@ def dot_plot(
     left, right = {"x": {"value": 0}}, {"x": {"value": WIDTH}}
 
     def along(name: str) -> Spec:
-        return {"x": field(name, axis=axis, scale={"zero": zero})}
+        return {
+            "x": field(name, axis=axis, scale={"zero": zero} | ({"domainMax": top} if top else {}))
+        }
 
     def toned(place: int) -> Spec:
         scale = {"domain": list(_TONES), "range": [tone[place] for tone in _TONES.values()]}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evenhand.messages import quantity, spoken
-from evenhand.rec.results import TrainingReport
+from evenhand.rec.results import BASELINE, TrainingReport
 from evenhand.reporting.blocks import Block, Paragraph
 from evenhand.reporting.charts.chart import Chart
 from evenhand.reporting.glossary import ATTACK_METHOD, RANKING_METHOD, RECOMMENDER_TERMS
@@ -13,32 +13,42 @@ from evenhand.reporting.views import rec_audit, rec_evaluation
 
 def summary(report: TrainingReport) -> Iterator[Block]:
     yield Paragraph(rec_evaluation.answer(report.evaluation))
-    if report.audit:
-        withheld = (
-            f"Leakage is measured on users whose {report.audit.attribute} training never saw."
-        )
-        yield Paragraph(f"{withheld} {rec_audit.answer(report.audit)}")
-    elif report.evaluation.attribute is None:
+    for audit in report.audits:
+        withheld = f"Leakage is measured on users whose {audit.attribute} training never saw."
+        yield Paragraph(f"{withheld} {rec_audit.answer(audit)}")
+        yield from rec_audit.findings(audit)
+    if report.evaluation.attribute is None:
         yield Paragraph(
             "No `attribute` was named, so none was kept out, and leakage is unmeasured."
         )
     stages = report.epochs.group_by("stage", maintain_order=True).len()
     passes = spoken(f"{quantity(count, 'epoch')} of {stage}" for stage, count in stages.iter_rows())
     strength = "" if report.recipe == "plain" else f", at strength {report.strength:g}"
-    yield Paragraph(f"Training took {passes}{strength}.")
+    said = f"Training took {passes}{strength}."
+    if report.final:
+        said += " The final fitting learnt every click; accuracy was measured before it."
+    if any(BASELINE in audit.reach["source"] for audit in report.audits):
+        said += " The baseline is the plain model from which refining began."
+    yield Paragraph(said)
     yield from rec_evaluation.sections(report.evaluation)
-    if report.audit:
-        yield from rec_audit.sections(report.audit)
+    for audit in report.audits:
+        yield from rec_audit.sections(audit)
 
 
 def charts(report: TrainingReport) -> Iterator[Chart]:
     yield from rec_evaluation.VIEW.charts(report.evaluation)
     if report.audit:
         yield from rec_audit.leakage_charts(report.audit)
+    for name, audit in report.other_audits.items():
+        yield from rec_audit.leakage_charts(audit, f" of {name}")
 
 
 def notes(report: TrainingReport) -> list[str]:
-    return [*report.notes, *report.evaluation.notes, *(report.audit.notes if report.audit else ())]
+    return [
+        *report.notes,
+        *report.evaluation.notes,
+        *(note for audit in report.audits for note in audit.notes),
+    ]
 
 
 _WEIGH = ("Weigh leakage against quality.", "More `strength` gives less of both.")

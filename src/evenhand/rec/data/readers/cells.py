@@ -9,7 +9,10 @@ from evenhand.groups.values import WHOLE_NUMBER
 from evenhand.io.frames import as_text
 from evenhand.io.numbers import parse_numbers
 from evenhand.io.validation import refuse_cells
+from evenhand.io.writing.tables import ESCAPED_FORMULA
+from evenhand.rec.data.log import ClickLog
 
+AFTER_THE_LOG = 1e300  # the time of what was served at no stated time
 # Year first is the only order that reads the same everywhere.
 _DATE = (
     r"^(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)"
@@ -26,9 +29,14 @@ def optional_text(cells: pl.Series) -> pl.Series:
 
 
 def optional_ids(cells: pl.Series) -> pl.Series:
-    """Read ids as text, so that 7, 7.0 and "7" are one id, and "07" is another."""
+    """Read ids as text, so that 7, 7.0 and "7" are one id, and "07" is another.
+
+    The apostrophe that kept an id from being a formula in a CSV file is no part of it.
+    """
     text = optional_text(cells)
-    return text if cells.dtype.is_integer() else text.str.replace(WHOLE_NUMBER.pattern, "${1}")
+    if cells.dtype.is_integer():
+        return text
+    return text.str.replace(WHOLE_NUMBER.pattern, "${1}").str.replace(ESCAPED_FORMULA, "${1}")
 
 
 def read_ids(cells: pl.Series, where: str) -> pl.Series:
@@ -55,6 +63,16 @@ def read_times(cells: pl.Series, where: str) -> tuple[pl.Series, bool]:
     remedy = "Give every row a number, or every row a date, year first: 2019-11-14 09:30:00."
     refuse_cells(cells, ~times.is_finite().fill_null(False), "not a time", remedy, where)
     return times, dated
+
+
+def served_times(cells: pl.Series, log: ClickLog, where: str) -> pl.Series:
+    """Read when lists or vectors were made, on the clock of their log."""
+    times, dated = read_times(cells, where)
+    if dated and not log.dated:
+        raise InputError(
+            f"The times in {where} are dates, and the log's are plain numbers. Give both alike."
+        )
+    return times
 
 
 def read_marks(cells: pl.Series, needed: pl.Series, where: str) -> pl.Series:

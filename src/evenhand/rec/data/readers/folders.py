@@ -11,12 +11,18 @@ from evenhand.messages import listing
 from evenhand.provenance import Origin
 from evenhand.rec.data.assembly import assemble
 from evenhand.rec.data.log import ClickLog
+from evenhand.rec.data.readers.ebnerd import BEHAVIOURS, ebnerd_files, read_ebnerd
 from evenhand.rec.data.readers.mind import read_mind
 from evenhand.rec.data.readers.movielens import read_1m, read_100k
 from evenhand.rec.data.readers.roles import Columns, TableReader
 from evenhand.rec.data.readers.tables import read_plain
 
-PUBLISHED = {"behaviors.tsv": read_mind, "ratings.dat": read_1m, "u.data": read_100k}
+PUBLISHED = {
+    "behaviors.tsv": read_mind,
+    "ratings.dat": read_1m,
+    "u.data": read_100k,
+    BEHAVIOURS: read_ebnerd,
+}
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl", ".xlsx")
 
 _TABLES = ("interactions", "items", "users", "item_vectors")
@@ -30,9 +36,9 @@ def read_log(
     columns: Columns | None = None,
     skip_unknown_items: bool = False,
 ) -> ClickLog:
-    """Read a folder of MIND, of MovieLens 100K or 1M, or of plain tables.
+    """Read a folder of MIND, of EB-NeRD, of MovieLens 100K or 1M, or of plain tables.
 
-    Plain tables are named interactions, items and, optionally, users. A users table may also be
+    Plain tables are named interactions and, optionally, items and users. A users table may also be
     put beside MIND, which has no attributes of its own. `item_vectors` is a table of item and
     vector; one of that name in the folder is used unless another is given. An item that is clicked
     or shown but not described is an error, unless `skip_unknown_items` leaves it out and counts it.
@@ -49,18 +55,20 @@ def read_log(
         raise InputError(f"{folder} is not a folder. Give the folder that holds the click log.")
     interactions, items, users, vectors = (_table(folder, name) for name in _TABLES)
     published = [reader for name, reader in PUBLISHED.items() if (folder / name).exists()]
-    if interactions and items:
+    if interactions and (items or not published):
         parts = read_plain(interactions, items, users, columns)
     elif published:
         parts = published[0](folder)
         if users:
             reader = TableReader(columns)
             parts = replace(parts, users=reader.users(users), notes=(*parts.notes, *reader.notes))
+    elif (folder / "train" / BEHAVIOURS).exists():
+        raise InputError(f"{folder} is a whole bundle of EB-NeRD. Give {folder / 'train'}.")
     else:
         raise InputError(
-            f"{folder} holds no click log. It needs the tables interactions and items (as "
-            f"{', '.join(TABLE_SUFFIXES)}), or MIND's behaviors.tsv, or MovieLens's ratings.dat or "
-            f"u.data. It has: {listing(sorted(e.name for e in folder.iterdir())) or 'nothing'}."
+            f"{folder} holds no click log. It needs a table of interactions (as "
+            f"{', '.join(TABLE_SUFFIXES)}), or one of {', '.join(PUBLISHED)}, as published. "
+            f"It has: {listing(sorted(e.name for e in folder.iterdir())) or 'nothing'}."
         )
     log = assemble(parts, vectors if item_vectors is None else item_vectors, skip_unknown_items)
     options: dict[str, Any] = {role: name for role, name in vars(columns).items() if name != role}
@@ -83,7 +91,8 @@ def as_log(log: ClickLog | PathLike) -> ClickLog:
 def log_files(folder: Path) -> list[Path]:
     """List the files that reading a folder may open, so that none is written over."""
     tables = [path for name in _TABLES for path in _candidates(folder, name)]
-    return [*tables, *(folder / name for name in _PUBLISHED_FILES)]
+    bundled = ebnerd_files(folder) if (folder / BEHAVIOURS).exists() else []
+    return [*tables, *(folder / name for name in _PUBLISHED_FILES), *bundled]
 
 
 def _candidates(folder: Path, name: str) -> list[Path]:

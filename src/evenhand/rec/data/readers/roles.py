@@ -20,8 +20,9 @@ class Columns:
         user: The user's id, in every table that has one.
         item: The item's id, in every table that has one.
         time: When an interaction happened: a number, or a date with the year first.
-        title: The item's title.
+        title: The item's title. Optional.
         category: The item's category, or several joined by a vertical bar. Optional.
+        provider: Who made the item, such as its author or publisher. Optional.
         impression: The id of the list in which the item was shown. Optional.
         clicked: Whether the item was clicked. Optional.
 
@@ -38,6 +39,7 @@ class Columns:
     time: str = "time"
     title: str = "title"
     category: str = "category"
+    provider: str = "provider"
     impression: str = "impression"
     clicked: str = "clicked"
 
@@ -50,11 +52,16 @@ class TableReader:
     notes: list[str] = field(default_factory=list)
 
     def roles(
-        self, data: Any, required: Sequence[str], optional: Sequence[str] = ()
+        self,
+        data: Any,
+        required: Sequence[str],
+        optional: Sequence[str] = (),
+        if_present: Sequence[str] = (),
     ) -> dict[str, pl.Series]:
-        """Return the columns that there are. One that the user has named must be there."""
+        """Return the columns that there are. An `optional` one, if named, must be there."""
         names = {role: getattr(self.columns, role, role) for role in (*required, *optional)}
         needed = [name for role, name in names.items() if role in required or name != role]
+        names |= {role: getattr(self.columns, role) for role in if_present}
         table = self._table(data, needed)
         header = set(map(folded, table.columns))
         names = {role: name for role, name in names.items() if folded(name) in header}

@@ -19,7 +19,7 @@ from evenhand.rec.data.readers.roles import Columns, TableReader, place
 
 def log_from_tables(
     interactions: Any,
-    items: Any,
+    items: Any = None,
     users: Any = None,
     *,
     item_vectors: Any = None,
@@ -29,8 +29,9 @@ def log_from_tables(
     """Make a log from tables, each a path, a dict of arrays or a data frame.
 
     `interactions` has user, item and time, and may have `impression` and `clicked`. `items` has
-    item and title, and may have `category`. `users` has user and any attributes, for some users or
-    all. `item_vectors` has item and vector.
+    item, and may have `title`, `category` and `provider`; without it, items are known by their ids
+    alone. `users` has user and any attributes, for some users or all. `item_vectors` has item and
+    vector.
 
     Examples:
         >>> from evenhand import rec
@@ -60,19 +61,24 @@ def read_plain(interactions: Any, items: Any, users: Any, columns: Columns) -> P
     if idle := (impressions.is_null() & ~clicked).sum():
         reader.notes.append(f"{idle:,} interactions are not clicks or impressions, and are unused.")
     people = None if users is None else reader.users(users)
+    items = events.select(pl.col("item").unique().alias(columns.item)) if items is None else items
     return Parts(events, _items(items, reader), people, dated, tuple(reader.notes))
 
 
 def _items(data: Any, reader: TableReader) -> pl.DataFrame:
-    found = reader.roles(data, ["item", "title"], ["category"])
-    categories = found.get("category", pl.Series([None] * len(found["item"])))
+    found = reader.roles(data, ["item"], ["title", "category", "provider"])
+    blank = pl.Series([None] * len(found["item"]))
+    categories = found.get("category", blank)
     if not categories.dtype.is_nested():
         categories = optional_ids(categories).str.split("|")
     names = pl.element().cast(pl.String).str.strip_chars().replace("", None).drop_nulls()
-    return pl.DataFrame(
-        {
-            "item": read_ids(found["item"], place(data, "the items")),
-            "title": optional_text(found["title"]),
-            "category": categories.cast(pl.List(pl.String)).list.eval(names).fill_null([]),
-        }
-    )
+    columns = {
+        "item": read_ids(found["item"], place(data, "the items")),
+        "title": optional_text(found.get("title", blank)),
+        "category": categories.cast(pl.List(pl.String)).list.eval(names).fill_null([]),
+    }
+    if "provider" in found:
+        columns["provider"] = optional_ids(found["provider"])
+    if "title" not in found:
+        reader.notes.append("The items have no titles. If a column holds them, name it as `title`.")
+    return pl.DataFrame(columns)

@@ -1,6 +1,6 @@
 """Vectors of words, items or users, from a file or a table."""
 
-import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,41 +12,91 @@ from evenhand.io.headers import folded
 from evenhand.io.sources import read_table
 from evenhand.io.validation import refuse_cells
 from evenhand.messages import listing
-from evenhand.rec.data.readers.cells import read_ids, read_numbers
+from evenhand.rec.data.ids import look_up
+from evenhand.rec.data.log import ClickLog
+from evenhand.rec.data.readers.cells import AFTER_THE_LOG, read_ids, read_numbers, served_times
 from evenhand.rec.data.readers.lines import read_lines
+from evenhand.rec.data.readers.roles import TableReader, place
+from evenhand.rec.data.visits import Logged, visits_at
 from evenhand.rec.evaluation.ranking import Vectors
 
 WORD_LIST_SUFFIXES = (".txt", ".vec")
 
 
-def read_vectors(data: Any, key: str, wanted: pl.Series | None = None) -> tuple[pl.Series, Vectors]:
-    """Return distinct ids, and the vector of each; only of those `wanted`, if that is given.
+@dataclass(frozen=True, eq=False)
+class VectorTable:
+    """A table of ids and vectors, whose numbers are read only when they are asked for."""
 
-    A table has the column `key`, and either `vector` or one column for each number. A .txt or .vec
-    file has an id and its numbers on each line, as GloVe and fastText publish them.
+    where: str
+    ids: pl.Series
+    times: pl.Series | None  # as they were written
+    cells: pl.DataFrame
+
+    def wanted(self, ids: pl.Series | None) -> pl.Series:
+        """Mark the rows of these ids, of which there must be some, and none twice at one time."""
+        keep = self.ids.is_not_null() if ids is None else self.ids.is_in(ids.implode())
+        if not keep.any():
+            raise InputError(
+                f"No {self.ids.name} in {self.where} is in this log; it has "
+                f"{listing(self.ids.head(3))}. Check the file."
+            )
+        is_repeated = pl.DataFrame(self.keys()).is_duplicated() & keep
+        if (repeated := self.ids.filter(is_repeated).unique().sort()).len():
+            raise InputError(
+                f"In {self.where}, {listing(repeated, 5)} come twice. Keep one row for each."
+            )
+        return keep
+
+    def keys(self) -> list[pl.Series]:
+        return [self.ids] if self.times is None else [self.ids, self.times]
+
+    def numbers(self, keep: pl.Series) -> Vectors:
+        if packed := [column for column in self.cells if folded(column.name) == "vector"]:
+            return _unpacked(packed[0], keep, self.where)
+        # By name, v2 before v10, so that a file with its columns moved gives the same vectors.
+        names = sorted(self.cells.columns, key=lambda name: (len(name), folded(name)))
+        numbers = [read_numbers(self.cells[name], self.where).filter(keep) for name in names]
+        return pl.DataFrame(numbers).to_numpy(order="c").astype(np.float32)
+
+
+def open_vectors(data: Any, key: str, time: str | None = None) -> VectorTable:
+    """Open a table with the column `key`, and either `vector` or one column for each number.
+
+    A .txt or .vec file has an id and its numbers on each line, as GloVe and fastText publish them.
     """
-    where = os.fspath(data) if isinstance(data, str | os.PathLike) else f"the {key} vectors"
+    where = place(data, f"the {key} vectors")
     if where.endswith(WORD_LIST_SUFFIXES):
         table = _word_list(Path(data), key)
     else:
         table = read_table(data, required=[key])
-    ids, table = read_ids(table[key], where), table.drop(key)
-    if table.is_empty():
+    times = next((each for each in table if time and folded(each.name) == folded(time)), None)
+    cells = table.drop(key) if times is None else table.drop(key, times.name)
+    if cells.is_empty():
         raise InputError(f"There are no vectors in {where}. Give the columns {key} and vector.")
-    keep = ids.is_not_null() if wanted is None else ids.is_in(wanted.implode())
-    if not keep.any():
-        raise InputError(
-            f"No {key} in {where} is in this log; it has {listing(ids.head(3))}. Check the file."
+    return VectorTable(where, read_ids(table[key], where).alias(key), times, cells)
+
+
+def read_vectors(data: Any, key: str, wanted: pl.Series | None = None) -> tuple[pl.Series, Vectors]:
+    """Return distinct ids, and the vector of each; only of those `wanted`, if that is given."""
+    table = open_vectors(data, key)
+    keep = table.wanted(wanted)
+    return table.ids.filter(keep), table.numbers(keep)
+
+
+def read_user_vectors(data: Any, log: ClickLog, reader: TableReader) -> Logged[Vectors]:
+    """Return the vectors of a log's users: one each, or one for each time."""
+    table = open_vectors(data, reader.columns.user, reader.columns.time)
+    keep = table.wanted(log.users["user"])
+    if strangers := table.ids.filter(~keep).n_unique():
+        reader.notes.append(
+            f"{strangers:,} users in {table.where} are not in the log, and were left out."
         )
-    if (repeated := ids.filter(ids.is_duplicated() & keep).unique().sort()).len():
-        raise InputError(f"In {where}, {listing(repeated, 5)} come twice. Keep one row for each.")
-    packed = [column for column in table if folded(column.name) == "vector"]
-    if packed:
-        return ids.filter(keep), _unpacked(packed[0], keep, where)
-    # By name, v2 before v10, so that a file with its columns moved gives the same vectors.
-    names = sorted(table.columns, key=lambda name: (len(name), folded(name)))
-    numbers = pl.DataFrame([read_numbers(table[name], where).filter(keep) for name in names])
-    return ids.filter(keep), numbers.to_numpy(order="c").astype(np.float32)
+    users = look_up(table.ids.filter(keep), log.users["user"]).to_numpy()
+    times = np.full(len(users), AFTER_THE_LOG)
+    if table.times is not None:
+        times = served_times(table.times, log, table.where).filter(keep).to_numpy()
+    order = np.lexsort((-times, users))
+    return Logged(visits_at(log, users[order], times[order]), table.numbers(keep)[order])
 
 
 def _word_list(path: Path, key: str) -> pl.DataFrame:
