@@ -39,6 +39,7 @@ nav:
   - Deploy: [applying.md, sql.md]
   - Data: [files.md, engines.md]
   - Recommend:
-      [recommender.md, recommender-data.md, recommender-audit.md, recommender-method.md]
+      [recommender.md, recommender-data.md, recommender-audit.md, recommender-erase.md,
+       recommender-method.md]
   - Look up: [reference.md, api.md, formats.md, methods.md, results.md]
   - The project: [architecture.md, CHANGELOG.md]

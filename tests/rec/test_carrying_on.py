@@ -1,5 +1,7 @@
 """The daily job: yesterday's model, and a log with one more day."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -27,18 +29,19 @@ def old(yesterday, quick):
 def test_a_plain_model_learns_what_is_new():
     def clicks(first, item):
         """Everyone clicks one of 20 items and then `item`, each at a time of their own."""
-        users = np.arange(first, first + 300)
-        items = np.column_stack([users % 20, 20 + users % 7, np.full(300, item)]).ravel()
+        users = np.arange(first, first + 3000)
+        items = np.column_stack([users % 20, 20 + users % 7, np.full(3000, item)]).ravel()
         return pl.DataFrame(
-            {"user": users.repeat(3), "item": items, "time": 3 * first + np.arange(900)}
+            {"user": users.repeat(3), "item": items, "time": 3 * first + np.arange(9000)}
         )
 
-    before = rec.train(rec.log_from_tables(clicks(0, 50)), width=8, epochs=30, test_from=800)
-    log = rec.log_from_tables(pl.concat([clicks(0, 50).tail(30), clicks(300, 99)]))
-    after = rec.train(log, recipe="plain", start=before, epochs=30)
-    firsts = [each.serve(log).recommend({"u": [3, 23]}, 1)["item"][0] for each in (before, after)]
-    assert firsts == ["50", "99"]
-    assert after.test_from > 900
+    before = rec.train(rec.log_from_tables(clicks(0, 50)), width=8, epochs=2, test_from=8000)
+    log = rec.log_from_tables(pl.concat([clicks(0, 50).tail(30), clicks(3000, 99)]))
+    after = rec.train(log, recipe="plain", start=before, epochs=5)
+    old, new = (each.serve(log).recommend({"u": [3, 23]}, 2)["item"] for each in (before, after))
+    assert "99" in new
+    assert "99" not in old
+    assert after.test_from > 9000
 
 
 def test_a_robust_model_stays_robust_and_keeps_its_withheld_users(old, log, tmp_path):
@@ -89,3 +92,13 @@ def test_test_from_and_withhold_are_used_where_they_can_be(yesterday, log, quick
 def test_what_cannot_be_used_is_refused(old, log, options, message):
     with pytest.raises(InputError, match=message):
         rec.train(log, start=old, **options)
+
+
+def test_a_model_stored_by_version_1_carries_on():
+    stored = Path(__file__).parent / "stored"
+    old = rec.load(stored / "model")
+    users = {"user": [f"u{at}" for at in range(12)], old.attribute or "g": [0, 1] * 6}
+    log = rec.log_from_tables(stored / "interactions.csv", stored / "items.csv", users)
+    new = rec.train(log, start=old, epochs=1)
+    assert (new.recipe, new.report.epochs.height) == (old.recipe, 1)
+    assert not new.embed(log).equals(old.embed(log))

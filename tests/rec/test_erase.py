@@ -106,3 +106,9 @@ def test_the_commands(cli, saved, model, log, tmp_path):
     assert_frame_equal(
         pl.read_parquet(tmp_path / "t.parquet").drop("time"), expected.drop("time"), abs_tol=1e-4
     )
+
+
+def test_a_stored_eraser_gives_what_it_did():
+    expected = [1.5477, -0.8033, -1.8332, 1.3449, 3.696, 1.9646, -0.2096, -2.2142]
+    found = rec.load_eraser(STORED / "eraser.safetensors").transform([1] * 8)
+    np.testing.assert_allclose(found, expected, atol=1e-3)

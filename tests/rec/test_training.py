@@ -206,9 +206,12 @@ def test_saving_never_writes_over_another_programs_files(model, tmp_path):
     assert (tmp_path / "model.json").read_text() == "{}"
 
 
-def test_a_model_stored_by_version_1_still_serves_the_same():
-    lists = rec.load(STORED / "model").recommend(STORED, 3)
-    assert_frame_equal(lists, pl.read_csv(STORED / "lists.csv"), check_dtypes=False, abs_tol=1e-4)
+@pytest.mark.parametrize("version", ["", "-2"])
+def test_a_stored_model_still_serves_the_same(version):
+    lists = rec.load(STORED / f"model{version}").recommend(STORED, 3)
+    assert_frame_equal(
+        lists, pl.read_csv(STORED / f"lists{version}.csv"), check_dtypes=False, abs_tol=1e-4
+    )
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
