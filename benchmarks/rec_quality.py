@@ -38,7 +38,7 @@ app = cyclopts.App(help=__doc__)
 
 
 @app.command
-def movielens(data: Path, work: Path, *, strength: tuple[float, ...] = (1, 0.25, 4)):
+def movielens(data: Path, work: Path, *, strength: tuple[float, ...] = (1, 0.25, 2, 4)):
     """The three recipes by gender, and the curve over strength."""
     log = rec.read_log(data)
     runs = {"plain": {"recipe": "plain"}}

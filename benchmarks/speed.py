@@ -12,9 +12,9 @@ os.environ.update(
     dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 )
 
-from timing import bench, features, matrix, targets
+from timing import bench, corners, features, matrix, targets
 
-PARTS = ("targets", "features", "matrix", "estimators", "rec")
+PARTS = ("targets", "corners", "features", "matrix", "estimators", "rec")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
@@ -36,6 +36,8 @@ def run(script, *words):
 compileall.compile_dir(bench.ROOT / "src", quiet=1)
 if "targets" in arguments.parts:
     targets.run(arguments.largest)
+if "corners" in arguments.parts:
+    corners.run()
 if "features" in arguments.parts and arguments.data:
     features.run(arguments.data, arguments.only)
 if "estimators" in arguments.parts:

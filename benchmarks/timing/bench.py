@@ -16,6 +16,11 @@ import evenhand as eh
 ROOT = Path(__file__).parents[2]
 WORK = ROOT / "benchmarks" / ".work"
 _BATCH = 5_000_000
+_FLAGS = {
+    "groups": "group",
+    "controls": "control",
+    "features": "feature",
+}
 
 DECIDED = {"groups": "group", "label": "outcome", "decision": "decision"}
 SCORED = {"groups": "group", "label": "outcome", "score": "score"}
@@ -56,9 +61,14 @@ def file(shape, suffix):
 
 def flags(options):
     for name, value in options.items():
-        yield "--group" if name == "groups" else f"--{name.replace('_', '-')}"
-        if value is not True:
-            yield from value if isinstance(value, list) else ["none" if value is None else value]
+        flag = "--" + _FLAGS.get(name, name).replace("_", "-")
+        if isinstance(value, dict):
+            value = [f"{key}={each}" for key, each in value.items()]
+        if value is True:
+            yield flag
+            continue
+        for each in value if isinstance(value, list) else [value]:
+            yield from (flag, "none" if each is None else each)
 
 
 def command(*arguments, **options):

@@ -123,6 +123,8 @@ _SYNONYMS = {
     "equalized_odds": "separation",
     "equalised_odds": "separation",
     "predictive_parity": "sufficiency",
+    "true_positive_rate_parity": "equal_opportunity",
+    "false_positive_rate_parity": "predictive_equality",
 }
 
 FOUR_FIFTHS = 0.8

@@ -14,6 +14,17 @@ Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
 MOST_SEED = 2**32 - 1
+# What people try, whose nearest spelling would send them the wrong way.
+OPTION_HINTS = {
+    "y_true": " Outcomes are the `label`.",
+    "y_pred": " Give a `decision`, or a `score`.",
+    "y_score": " Give a `score`.",
+    "sensitive_features": " They are the `groups`.",
+    "amount": " For a gap in pay or price, use explain.",
+    "decision": " Here, the column to learn from is the `label`.",
+    "output": " See the help for what this command can write.",
+    "selected_count": " Here, give a row for each decision, with its `count`.",
+}
 
 
 def checks_option_names(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
@@ -24,7 +35,8 @@ def checks_option_names(function: Callable[Arguments, Returned]) -> Callable[Arg
     def checked(*arguments: Arguments.args, **options: Arguments.kwargs) -> Returned:
         for name in options:
             if name not in known:
-                text = f"{function.__name__} has no option `{name}`.{suggestion(name, known)}"
+                hint = OPTION_HINTS.get(name) or suggestion(name, known)
+                text = f"{function.__name__} has no option `{name}`.{hint}"
                 raise InputError(message("unknown_option", text, option=name))
         return function(*arguments, **options)
 

@@ -54,10 +54,13 @@ class Result(Displayed, Storable):
     origin: Origin = field(default_factory=Origin)
 
     @classmethod
-    def of(cls, tables: Mapping[str, Iterable[Row]], **values: Any) -> Self:
-        """Build from each table's rows. NaN, and a column that is left out, become null."""
+    def of(cls, tables: Mapping[str, Iterable[Row] | pl.DataFrame], **values: Any) -> Self:
+        """Build from frames, or from rows, in which NaN and a missing column become null."""
         for name, schema, empty in _declared(cls):
-            rows = list(map(_defined, tables.get(name, ())))
+            if isinstance(given := tables.get(name, ()), pl.DataFrame):
+                values[name] = given
+                continue
+            rows = list(map(_defined, given))
             values[name] = pl.DataFrame(rows, schema) if rows else empty.clone()
         return cls(**values)
 

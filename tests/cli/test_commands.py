@@ -164,15 +164,13 @@ def test_daily_tallies_stand_in_for_the_rows(cli, table):
 def test_the_demo_shows_each_repair_working(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run = cli("demo", "--scores", "adult.csv")
-    rows = [line.split() for line in run.out.splitlines()]
-    gaps = {
-        row[0]: [float(each) for each in row[2:]]
-        for row in rows
-        if len(row) == 5 and row[1].startswith("0.8")
-    }
-    assert gaps["independence"][0] < 0.02 < 0.15 < gaps["nothing"][0]
-    assert gaps["separation"][1] < 0.05 < gaps["nothing"][1]
-    assert "sufficiency" in gaps
+    lines = run.out.splitlines()
+    rows = [line.rsplit(maxsplit=4) for line in lines if line.count(" 0.") + line.count(" 1.") == 4]
+    figures = {name: [float(each) for each in rest] for name, *rest in rows if rest[0][:2] == "0."}
+    assert figures["nothing"][1] < 0.4 < 0.8 < figures["one new model"][1]
+    assert figures["cut-offs for independence"][1] > 0.95
+    assert figures["cut-offs for separation"][2] < 0.05 < figures["nothing"][2]
+    assert len(lines) <= 60
     assert {path.name for path in tmp_path.iterdir()} == {"adult.csv", "evenhand-demo.html"}
 
 

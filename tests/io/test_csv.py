@@ -106,7 +106,7 @@ def test_a_broken_row_is_refused_with_its_line(rows, message, after, save, read)
     ("content", "message"),
     [
         (b"", "is empty"),
-        (gzip.compress(CLEAN.encode())[:-12], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cut short"),
         (bytes(range(256)) * 9, "is not text"),
         (b"PK\3\4 not really", "zip archive"),
         (b"PAR1 not really", "damaged"),

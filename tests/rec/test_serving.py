@@ -1,3 +1,5 @@
+from datetime import UTC
+
 import numpy as np
 import onnxruntime
 import polars as pl
@@ -85,7 +87,9 @@ def test_a_vector_at_an_earlier_time_knows_only_the_clicks_until_then(
     times = log.times[log.clicks.rows == log.users["user"].index_of("u3")]
     assert len(rows) == 4
     for _, time, found in rows.rows():
-        known = clicks_of(log, "u3")[: np.count_nonzero(times <= time)]
+        known = clicks_of(log, "u3")[
+            : np.count_nonzero(times <= time.replace(tzinfo=UTC).timestamp())
+        ]
         np.testing.assert_allclose(found, vector(server, {"u": known}), atol=1e-5)
 
 

@@ -81,3 +81,12 @@ def test_gap_and_ratio_intervals_cover(groups, sizes, lowest, highest):
             [low <= highest - lowest <= high, least.min() <= lowest / highest <= most.min()]
         )
     assert np.average(covered, axis=0, weights=repeats).min() >= 0.94
+
+
+@pytest.mark.parametrize("groups", [2, 3, 200])
+def test_the_highest_difference_is_that_over_every_pair(groups):
+    random = np.random.default_rng(0)
+    for _ in range(50):
+        rates, down, up = random.random((3, groups)) ** 3
+        limits = Limits(rates, rates, down, up)
+        assert limits.most_difference() == gap_limits(*limits.differences())[1]

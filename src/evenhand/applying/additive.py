@@ -1,7 +1,7 @@
 """A rule that is a sum over a row's features: a linear part, and trees. It reads no group."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -17,6 +17,7 @@ from evenhand.applying.scale import Scale
 from evenhand.applying.sql.additive import additive_stages
 from evenhand.applying.sql.dialects import Dialect
 from evenhand.applying.sql.syntax import Lines, Stage
+from evenhand.applying.usual import Usual
 from evenhand.groups.encoding import Distinct
 from evenhand.groups.values import value_key
 from evenhand.io.sources import Source
@@ -31,10 +32,15 @@ _BLOCK = 2**15  # rows at a time, so that their terms stay small
 
 
 class Term(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A column's number, which may be missing; or 1 where the column has this `value`, else 0."""
+    """A column's number, which may be missing; or 1 where it has this `value`, else 0."""
 
     column: Name
     value: str | None = None
+    also: tuple[str, ...] = ()  # other spellings of the value
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return () if self.value is None else (self.value, *self.also)
 
 
 class Split(msgspec.Struct, frozen=True, array_like=True):
@@ -54,7 +60,7 @@ class Slope(msgspec.Struct, frozen=True, array_like=True):
 
 
 def term_matrix(terms: Sequence[Term], table: pl.DataFrame) -> Floats:
-    """The terms of each row. A value that no term has counts as none of them."""
+    """The terms of each row. A value that no term has is 0 in all of them."""
     matrix = np.empty((len(table), len(terms)), order="F")
     distinct: dict[str, tuple[list[str], Ints]] = {}
     for at, term in enumerate(terms):
@@ -65,7 +71,7 @@ def term_matrix(terms: Sequence[Term], table: pl.DataFrame) -> Floats:
             values, places = Distinct.of(table[term.column])
             distinct[term.column] = list(map(value_key, values)), places
         keys, places = distinct[term.column]
-        matrix[:, at] = np.array([key == term.value for key in keys])[places]
+        matrix[:, at] = np.array([key in term.keys for key in keys])[places]
     return matrix
 
 
@@ -84,6 +90,7 @@ class AdditiveRule:
     score: Name | None = None
     start: Sigmoid | None = None
     scale: Scale | None = None
+    usual: Mapping[str, Usual] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         used = [each.term for each in self.slopes] + [each.term for each in self.splits]
@@ -93,6 +100,13 @@ class AdditiveRule:
             raise ValueError("a column is both a number and a category")
         if (self.score is None) != (self.start is None) or self.score not in (None, *self.numbers):
             raise ValueError("its score is not one of its terms")
+        if any(
+            name not in self.columns
+            or (name in self.numbers) == bool(each.values)
+            or (each.scale and each.values)
+            for name, each in self.usual.items()
+        ):
+            raise ValueError("what it expects of its columns does not fit its terms")
 
     @property
     def splits(self) -> list[Split]:
@@ -154,7 +168,8 @@ class AdditiveRule:
         return additive_stages(self, sql, names)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"model": msgspec.json.decode(msgspec.json.encode(self))}
+        model = msgspec.json.decode(msgspec.json.encode(self))
+        return {"model": {key: each for key, each in model.items() if each != {}}}
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> Self:

@@ -1,4 +1,4 @@
-"""What only a whole batch can show: scores on another scale, and ids that are no ids."""
+"""What only a whole batch can show: values unlike the fitted ones, and ids that are no ids."""
 
 from collections import Counter
 
@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.applying.rule import Rule
+from evenhand.applying.usual import FeatureCheck
 from evenhand.errors import InputError
 from evenhand.io.frames import as_text
 from evenhand.io.sources import Source
@@ -23,11 +24,14 @@ class BatchCheck:
     def __init__(self, rule: Rule, id: str | None) -> None:
         self.rule, self.id, self.rows = rule, id, 0
         self.counts = {column: Counter[str]() for column in rule.scales}
+        self.features = FeatureCheck(getattr(rule, "usual", {}))
         self.groups = [name for name in rule.columns if name not in rule.numbers]
         self.pairs: pl.DataFrame | None = None  # of ids and groups, while the ids are few
 
     def see(self, table: pl.DataFrame) -> None:
         self.rows += len(table)
+        if self.features.usual:
+            self.features.see(Source(table))
         for column, scale in self.rule.scales.items():
             marks = scale.marks(table[column].to_numpy())
             self.counts[column].update(
@@ -46,6 +50,7 @@ class BatchCheck:
         }
         found = source.collect(source.frame.select(rows=nw.len(), **sums)).row(0, named=True)
         self.rows = found.pop("rows")
+        self.features.see(source)
         for key, count in found.items():
             at, name = key.split()
             list(self.counts.values())[int(at)][name] = int(count or 0)
@@ -58,6 +63,7 @@ class BatchCheck:
     def conclude(self) -> None:
         for column, scale in self.rule.scales.items():
             scale.check(column, self.rows, self.counts[column])
+        self.features.conclude(self.rows)
         if not self.id or self.pairs is None:
             return
         codes = self.pairs[self.id].n_unique()

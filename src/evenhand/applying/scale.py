@@ -14,7 +14,7 @@ from evenhand.stats.arrays import Floats
 
 MOST_FAR = 0.25  # of a batch
 
-_ENOUGH = 20  # rows, to tell a shift from a few odd scores
+ENOUGH_ROWS = 20  # rows, to tell a shift from a few odd scores
 
 
 @dataclass(frozen=True)
@@ -71,14 +71,15 @@ class Scale:
             marks |= {"lower": (score > 0) & (score < 0.3), "upper": (score > 0.6) & (score < 1)}
         return marks
 
-    def check(self, column: str, rows: int, counts: Mapping[str, float]) -> None:
+    def check(
+        self, column: str, rows: int, counts: Mapping[str, float], noun: str = "score"
+    ) -> None:
         """Refuse a batch, from how many of its rows have each of the `marks`."""
-        fitted = f"was fitted on scores from about {self.low:g} to {self.high:g}"
-        is_many = rows >= _ENOUGH
+        fitted = f"was fitted on {noun}s from about {self.low:g} to {self.high:g}"
+        is_many = rows >= ENOUGH_ROWS
         if counts["far"] > MOST_FAR * rows or (is_many and counts["outside"] > rows / 2):
             found = (
-                f"{counts['outside']:,.0f} of {quantity(rows, 'score')} in {column!r} lie outside "
-                "that"
+                f"{counts['outside']:,.0f} of {quantity(rows, noun)} in {column!r} lie outside that"
             )
         elif is_many and counts.get("unit") == rows and self._is_not_a_slice(counts):
             found = f"all {rows:,} in {column!r} are from 0 to 1"
@@ -86,7 +87,7 @@ class Scale:
             return
         text = (
             f"This rule {fitted}, and {found}, so they are on another scale. Convert them to its "
-            "scale, or fit it again on scores like these."
+            f"scale, or fit it again on {noun}s like these."
         )
         raise InputError(message("other_scale", text, column=column, low=self.low, high=self.high))
 

@@ -19,6 +19,7 @@ MOST_ROWS_WRITTEN_OUT = 20_000_000
 _OUTCOMES, _DECISIONS = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])
 _ROWS_FOR_WEIGHTS = 100_000  # weighted shares are written out at least this finely
 _PROBE = np.array([53.0, 17, 7, 23])
+_OF_SCORES = {"y_score", "y_prob", "y_proba"}  # scikit-learn's names for that argument
 _SYNONYMS = {
     "true_positive_rate": "tpr",
     "false_positive_rate": "fpr",
@@ -99,6 +100,13 @@ def _named(name: Any) -> Rate | Metric:
 def _of_function(name: object, function: Callable[..., Any]) -> Rate | Metric:
     own = getattr(getattr(function, "func", function), "__name__", "metric")
     name = str(name or own.replace("<lambda>", "metric"))
+    if _OF_SCORES & inspect.signature(function).parameters.keys():
+        if name == "roc_auc_score":
+            return AUC
+        raise InputError(
+            f"{name!r} takes scores, and a function in `metrics` is given decisions. Leave it out. "
+            "With a `score`, an audit has each group's AUC and calibration."
+        )
     metric = Metric(name, _Function(name, function))
     probed = metric.of_counts(_PROBE)
     if rate := ALL_RATES.get(name):

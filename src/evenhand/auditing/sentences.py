@@ -160,7 +160,7 @@ class Sentences:
         if finding.difference < 0:
             low, high = -high, -low
         if self.is_rate:
-            return f"{points(low)} to {points(high)} points"
+            return f"a gap of {points(low)} to {points(high)} points"
         return f"a gap of {metric_value(low)} to {metric_value(high)}"
 
     def _verdict_words(self) -> str:
@@ -207,6 +207,8 @@ class Sentences:
                 )
             case "strata":
                 return "the strata disagree, and one of them is past the limits"
+            case "stratum":
+                return "it is within the limits in all, but one stratum may not be"
         assert finding.verdict == WITHIN
         limits = [tolerance] if self.standard.tolerance is not None else []
         if self.standard.least_ratio and (self.is_rate or not math.isnan(finding.ratio)):

@@ -6,7 +6,7 @@ from evenhand.cli.output import check_outputs, show
 
 
 def command(*, html: Path = Path("evenhand-demo.html"), scores: Path | None = None) -> None:
-    """Audit and repair an income model on the UCI Adult data, offline.
+    """Audit, explain and repair an income model on the UCI Adult data, offline.
 
     Args:
         html: Write the audit's report here.

@@ -10,12 +10,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnknownOptionError
 
 from evenhand import __version__
 from evenhand.cli import config
 from evenhand.cli.output import warn
 from evenhand.errors import EvenhandError, InputError
+from evenhand.options import OPTION_HINTS
 from evenhand.reporting.render.flags import for_command
 
 BAD_INPUT = 2
@@ -26,7 +27,7 @@ TERMINATED = 143
 
 # Each is the function or App named `command` in the module of its name, imported when called.
 COMMANDS = {
-    "demo": "Audit and repair a model on the UCI Adult data.",
+    "demo": "Audit, explain and repair a model on the UCI Adult data.",
     "audit": "Measure independence, separation and sufficiency.",
     "explain": "Find what is left of a gap after controls, and what drives it.",
     "subgroups": "Search for the subgroups in which a model does worst.",
@@ -71,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warn(for_command(str(error), _flags_of(given)))
         return BAD_INPUT
     except CycloptsError as error:
-        warn(str(error))
+        warn(_usage_error(error))
         return BAD_INPUT
     except OSError as error:
         # Python would complain again when it flushes at exit.
@@ -119,3 +120,11 @@ def _flags_of(arguments: Sequence[str]) -> set[str]:
     if command.default_command is None:
         return set()
     return {name for each in command.assemble_argument_collection() for name in each.names}
+
+
+def _usage_error(error: CycloptsError) -> str:
+    if isinstance(error, UnknownOptionError):
+        flag = (error.token.keyword or error.token.value).partition("=")[0]
+        if hint := OPTION_HINTS.get(flag.lstrip("-").replace("-", "_")):
+            return f"Unknown option: {flag}.{hint}"
+    return str(error)

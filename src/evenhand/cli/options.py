@@ -101,7 +101,7 @@ class DivisionFlags:
 
     by: str | None = None
     period: str | None = None
-    control: list[str] | None = None
+    control: Annotated[list[str] | None, Parameter(alias="--controls")] = None
     multiclass: bool = False
     prediction: list[str] | None = None
 

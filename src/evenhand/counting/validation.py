@@ -9,7 +9,7 @@ import polars as pl
 from evenhand.counting.labels import is_missing
 from evenhand.counting.roles import Roles
 from evenhand.groups.grouping import NOT_A_NUMBER_BIN
-from evenhand.groups.values import distinct_values
+from evenhand.groups.values import distinct_values, value_key
 from evenhand.io.sources import Source
 from evenhand.io.validation import (
     RowCheck,
@@ -25,6 +25,7 @@ from evenhand.io.validation import (
 VALIDITY = "validity"  # the key that sets such rows apart
 SOUND, _MISSING, _INVALID = 0, 1, 2
 DROP = "Fill them in, or leave those rows out with `drop_missing`."
+_BLANK_MEANS_NO = "All the rest have one value, so a blank probably means the other. Fill that in."
 
 
 def _summed_checks(roles: Roles, source: Source) -> tuple[list[RowCheck], list[RowCheck]]:
@@ -79,7 +80,9 @@ def droppable_cells(cells: pl.DataFrame, roles: Roles, source: Source) -> pl.Ser
         if blanks := [each for each in values if is_missing(each, roles.selected)]:
             text = nw.col(roles.decision).cast(nw.String)
             fails = text.is_null() | text.is_in([*filter(None, blanks), "", "NaN", "nan"])
-            missing.append(RowCheck(roles.decision, fails, "missing", DROP))
+            filled = {value_key(each) for each in values.difference(blanks)}
+            remedy = _BLANK_MEANS_NO if len(filled) == 1 else DROP
+            missing.append(RowCheck(roles.decision, fails, "missing", remedy))
             are_missing.append(cells["decision"].is_in(blanks, nulls_equal=True))
     if any(marks.any() for marks in are_invalid):
         validate(source, invalid)

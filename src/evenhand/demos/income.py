@@ -1,4 +1,4 @@
-"""The walk-through on UCI Adult: audit a model, repair it three ways, and compare."""
+"""The walk-through on UCI Adult: is there a gap, why, who is failed, and what would mend it."""
 
 from pathlib import Path
 from typing import Any
@@ -8,91 +8,97 @@ import polars as pl
 from evenhand.auditing.audit import audit
 from evenhand.auditing.result import Audit
 from evenhand.criteria import MAIN_CRITERIA
-from evenhand.demos.census import adult_scores
+from evenhand.demos.census import adult, adult_scores
+from evenhand.estimators.searching.alternatives_table import alternatives_table
+from evenhand.explaining.explain import explain
+from evenhand.explaining.subgroups.subgroups import subgroups
 from evenhand.formatting import figure, people
 from evenhand.io.writing.tables import write_table
-from evenhand.repairing.calibration.calibrate import calibrate
 from evenhand.repairing.repair import repair
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
 from evenhand.reporting.report import write_report
+from evenhand.reporting.view import summarise
 from evenhand.reporting.views.audit import findings
 from evenhand.reporting.views.audit.tables import AttributeTables
-from evenhand.reporting.views.policy.summary import rules
-from evenhand.reporting.wording import GROUP_RULES_AND_THE_LAW, MOST_GROUPS_SHOWN
+from evenhand.reporting.wording import MOST_GROUPS_SHOWN
 
-_THRESHOLD = 0.5
 _LABEL = "high_income"
+_DECIDING: Any = {"score": "score", "threshold": 0.5}
+_CONTROLS = ["education_num", "hours_per_week", "age", "occupation"]
+_RATIO = 0.8
 
 
 def walk_through(html: Path, scores: Path | None) -> list[Block]:
-    held_out, test = adult_scores("held_out"), adult_scores("test")
-    unrepaired = _audit(
-        test, groups=["sex", "race"], score="score", threshold=_THRESHOLD, intersection=False
+    test = adult_scores("test")
+    rows = adult("test").with_columns(test["score"])
+    found: Audit = audit(
+        test, groups=["sex", "race"], label=_LABEL, intersection=False, **_DECIDING
     )
-    write_report(unrepaired, html)
-    blocks: list[Block] = [
-        Paragraph(
-            "A plain logistic regression predicts who earns over $50,000 in the UCI Adult data "
-            f"(Becker and Kohavi; CC BY 4.0). It is audited on {people(len(test))} test rows, and "
-            f"repaired on {people(len(held_out))} other rows that it never saw."
-        ),
-        Heading("1. The audit"),
-    ]
-    for attribute in unrepaired.attributes:
-        found = findings.leading(unrepaired, attribute)
-        blocks.append(Bullets([row["said"] for row in found], f"By {attribute}"))
-        blocks.append(AttributeTables(unrepaired, attribute, MOST_GROUPS_SHOWN).compact())
-    blocks.append(Paragraph(f"{findings.decision_key(unrepaired)} {findings.standard(unrepaired)}"))
-    blocks += _repairs(held_out, test, unrepaired)
-    next_steps = f"The full audit is in {html}."
+    write_report(found, html)
+    why = explain(rows, groups="sex", controls=_CONTROLS, **_DECIDING)
+    features = ["sex", "race", "age", "education_num"]
+    who = subgroups(rows, features=features, label=_LABEL, **_DECIDING)
+    next_steps = f"The full audit, by sex and by race, is in {html}."
     if scores:
         write_table(test, scores)
         next_steps += f" The test rows are in {scores}; try `audit` on them."
-    return [*blocks, Paragraph(next_steps)]
-
-
-def _audit(rows: pl.DataFrame, **options: Any) -> Audit:
-    result: Audit = audit(rows, label=_LABEL, **options)
-    return result
-
-
-def _repairs(held_out: pl.DataFrame, test: pl.DataFrame, unrepaired: Audit) -> list[Block]:
-    columns: Any = {"groups": "sex", "label": _LABEL, "score": "score"}
-    blocks: list[Block] = [Heading("2. Three repairs, by sex")]
-    audits = {"nothing": unrepaired}
-    for criterion in ("independence", "separation"):
-        policy = repair(held_out, criterion=criterion, threshold=_THRESHOLD, **columns)
-        decided = test.with_columns(decision=policy.decide(test, id="person"))
-        audits[criterion] = _audit(decided, groups="sex", decision="decision")
-        blocks.append(Paragraph(f"For {criterion}, selecting as many people as before:"))
-        blocks.append(Bullets(rules(policy, policy.groups["group"].to_list())))
-    calibrated = test.with_columns(score=calibrate(held_out, **columns).transform(test))
-    audits["sufficiency"] = _audit(calibrated, groups="sex", score="score", threshold=_THRESHOLD)
-    before, after = (
-        audits[name].score_sufficiency.filter(attribute="sex")["value"][0]
-        for name in ("nothing", "sufficiency")
-    )
-    base_rates, *conflicts = findings.conflicts(unrepaired, "sex")
     return [
-        *blocks,
-        Paragraph(f"For sufficiency: calibrate the score by sex, and select from {_THRESHOLD}."),
-        Paragraph(GROUP_RULES_AND_THE_LAW),
-        Heading("3. What each gains and costs, on the test set"),
+        Paragraph(
+            "A logistic regression predicts who earns over $50,000 in the UCI Adult data (Becker "
+            f"and Kohavi; CC BY 4.0). It selects from a score of 0.5. Here it is judged on "
+            f"{people(len(test))} test rows."
+        ),
+        Heading("1. Is there a gap? (audit)"),
+        Bullets([row["said"] for row in findings.leading(found, "sex")]),
+        AttributeTables(found, "sex", MOST_GROUPS_SHOWN).compact(),
+        Heading("2. What is left after controls? (explain)"),
+        summarise(why)[0],
+        Heading("3. Whom does it fail? (subgroups)"),
+        summarise(who)[0],
+        Heading("4. What would mend it? (alternatives, repair)"),
+        *_repairs(rows),
+        Paragraph(next_steps),
+    ]
+
+
+def _repairs(rows: pl.DataFrame) -> list[Block]:
+    """Each is fitted on other rows, and selects about as many people as the model does."""
+    held_out = adult_scores("held_out")
+    columns: Any = {"groups": "sex", "label": _LABEL}
+    selected = pl.col("score") >= _DECIDING["threshold"]
+    model = alternatives_table(
+        adult("train"),
+        **columns,
+        features=[*_CONTROLS, "marital_status", "relationship", "capital_gain"],
+        learner="logistic",
+        budget=held_out.select(selected.mean()).item(),
+        min_ratio=_RATIO,
+        drop_features=False,
+    )
+    decisions = {"nothing": rows.select(selected).to_series(), "one new model": model.predict(rows)}
+    for criterion in ("independence", "separation"):
+        policy = repair(held_out, **columns, **_DECIDING, criterion=criterion)
+        decisions[f"cut-offs for {criterion}"] = policy.decide(rows, id="person")
+    audits = {
+        name: audit(rows.with_columns(decision=each), **columns, decision="decision")
+        for name, each in decisions.items()
+    }
+    return [
         Table(
-            ["repaired for", "accuracy", *(f"{name} gap" for name in MAIN_CRITERIA)],
+            ["", "accuracy", "impact ratio", *MAIN_CRITERIA[1:]],
             [[name, *_figures(each)] for name, each in audits.items()],
         ),
         Paragraph(
-            "The sufficiency gap above is in PPV or NPV, which calibration does not equalise. "
-            "Judge it on the score: at the same score, the sexes' outcome rates differ by "
-            f"{figure(before)} before calibration and {figure(after)} after."
+            f"The last two columns are gaps. The new model never sees anyone's sex, and was chosen "
+            f"to promise a ratio of {_RATIO} on new people. Cut-offs by group need the group, and "
+            "are unlawful in some settings. Base rates differ, so closing one gap opens another: "
+            "you have to choose."
         ),
-        Paragraph(base_rates),
-        Bullets(conflicts),
     ]
 
 
 def _figures(result: Audit) -> list[str]:
-    right = result.rates.filter(attribute="sex", metric="accuracy")
-    gaps = findings.main_verdicts(result, "sex")["value"]
-    return [figure(float(right["count"].sum()) / float(right["total"].sum())), *map(figure, gaps)]
+    right = result.rates.filter(metric="accuracy")
+    accuracy = float(right["count"].sum()) / float(right["total"].sum())
+    gaps = findings.main_verdicts(result, "sex")["value"][1:]
+    return [figure(each) for each in (accuracy, min(result.impact["value"]), *gaps)]

@@ -48,7 +48,8 @@ class Groups:
             raise InputError(
                 "This estimator needs each row's group to predict: pass `sensitive_features`. "
                 "scikit-learn's own scorers cannot, so in a search or cross-validation use "
-                "evenhand.estimators.scorer, as in scoring=scorer('f1'), with metadata routing on."
+                "evenhand.estimators.scorer, as in scoring=scorer('f1'), with metadata routing "
+                "on. cross_val_predict cannot pass it at all."
             )
         table = group_columns(sensitive_features)
         if table.width != len(self.columns):

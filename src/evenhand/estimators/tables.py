@@ -82,7 +82,7 @@ class TrainingTable:
             )
         sensitive = _groups(table, roles.grouping)
         features = usable_features(
-            table[chosen] if chosen else table.drop(taken), codes, sensitive, notes
+            table[chosen] if chosen else table.drop(taken), codes, sensitive, outcome, notes
         )
         arguments = {
             "sensitive_features": sensitive,

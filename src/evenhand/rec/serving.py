@@ -103,6 +103,8 @@ class Server:
         names = self.log.users.select("user")[every.users]
         if times > 1:
             names = names.with_columns(time=every.times(self.log))
+            if self.log.dated:
+                names = names.with_columns((pl.col("time") * 1e6).round().cast(pl.Datetime("us")))
         for rows in spans(len(every), size) or [np.arange(0)]:
             yield names[rows], every.take(rows).histories(self.log)
 

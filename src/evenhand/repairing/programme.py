@@ -16,7 +16,7 @@ from evenhand.repairing.ratios import Ratio
 from evenhand.repairing.request import FLOORED, Request
 from evenhand.stats.arrays import Floats, Ints, run_starts, totals
 from evenhand.stats.guarantee import promise_z, rule_limits
-from evenhand.stats.intervals import Limits, critical, gap_limits, pair_factors
+from evenhand.stats.intervals import Limits, critical, pair_factors
 from evenhand.stats.mixing import Candidates, MixingProgramme, Solution
 
 _WORTH_ADDING = -1e-9
@@ -200,4 +200,4 @@ def most_gap(rate: Rate, limits: Limits) -> float:
     """The upper limit of a gap, from each group's limits."""
     if isinstance(rate, Ratio):
         return rate.most_shortfall(limits)
-    return min(gap_limits(*limits.differences())[1], 1.0)
+    return min(limits.most_difference(), 1.0)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
+import polars as pl
 
 from evenhand.applying.curves import Steps, steps_for_ties
 from evenhand.applying.group_rule import GroupRule
@@ -24,7 +25,7 @@ from evenhand.repairing.thresholds.candidates import Blend
 from evenhand.repairing.thresholds.effects import Effects
 from evenhand.repairing.thresholds.objective import Objective
 from evenhand.repairing.thresholds.pool import ThresholdPool
-from evenhand.results import Row, rows_of
+from evenhand.results import Row
 
 if TYPE_CHECKING:
     from evenhand.repairing.classes.policy import ClassPolicy
@@ -229,10 +230,10 @@ def repair(
     if not force:
         counts.check_direction()
     effects, objective = Effects(pool, Driver(pool).fit_or_refuse()), pool.objective
-    tables = effects.tables() | {"roc": _roc_rows(counts)}
+    tables = effects.tables()
     bounds = [row["bound"] for row in tables["gaps"] if row["criterion"] in request.criteria]
     return Policy.of(
-        tables,
+        tables | {"roc": _roc_table(counts)},
         rule=_rule(objective, effects.blend),
         seed=seed,
         criteria=request.criteria,
@@ -295,15 +296,13 @@ def _rule(objective: Objective, blend: Blend) -> GroupRule:
     return GroupRule(roles.grouping, column, curves, False, tuple(sorted(yes)), tuple(sorted(no)))
 
 
-def _roc_rows(counts: ScoreCounts) -> list[Row]:
+def _roc_table(counts: ScoreCounts) -> pl.DataFrame | list[Row]:
     if not counts.cells.roles.has_outcomes:
         return []
     fpr, tpr = roc_points(counts.levels, counts.levels.quantiles(_ROC_POINTS))
     group, point = np.nonzero(moved(fpr, tpr))
-    names = np.array(counts.attribute.names, dtype=object)
-    return rows_of(
-        group=names[group], fpr=fpr[group, point].round(4), tpr=tpr[group, point].round(4)
-    )
+    rates = {"fpr": fpr[group, point].round(4), "tpr": tpr[group, point].round(4)}
+    return pl.DataFrame({"group": pl.Series(counts.attribute.names)[group], **rates}).fill_nan(None)
 
 
 def _notes(effects: Effects) -> Iterator[Message]:

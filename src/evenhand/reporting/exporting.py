@@ -10,7 +10,8 @@ from evenhand.errors import InputError
 from evenhand.io.destinations import check_destination
 from evenhand.io.paths import PathLike
 from evenhand.io.writing.tables import write_folder, write_sheets, write_table
-from evenhand.reporting.view import as_shown, check_is_result, notes_of, view_of
+from evenhand.reporting.blocks import Bullets, Table
+from evenhand.reporting.view import as_shown, check_is_result, notes_of, summarise, view_of
 from evenhand.results import Result, blaming_the_file
 
 
@@ -19,8 +20,9 @@ def write_tables(result: Result, path: PathLike, *, show_small: bool = False) ->
 
     Args:
         result: anything that `write_report` takes.
-        path: an .xlsx file, which gets a sheet for each table; a .csv file, in which they are
-            stacked under a `table` column; or a folder, which gets a CSV file for each.
+        path: an .xlsx file, which gets the summary as it is printed, then a sheet for each table; a
+            .csv file, in which they are stacked under a `table` column; or a folder, which gets a
+            CSV file for each.
         show_small: give the figures of groups of fewer than 5 people, and not only their number.
 
     Examples:
@@ -39,7 +41,9 @@ def write_tables(result: Result, path: PathLike, *, show_small: bool = False) ->
     if notes:
         tables["notes"] = pl.DataFrame({"note": list(map(str, notes))})
     if path.suffix.lower() == ".xlsx":
-        write_sheets(tables, path)
+        write_sheets(
+            tables if view_of(result).for_public else _summary(result, show_small) | tables, path
+        )
     elif path.suffix.lower() == ".csv":
         named = (
             table.select(pl.lit(name).alias("table"), pl.all()) for name, table in tables.items()
@@ -47,6 +51,24 @@ def write_tables(result: Result, path: PathLike, *, show_small: bool = False) ->
         write_table(pl.concat(named, how="diagonal_relaxed"), path)
     else:
         write_folder(tables, path, result.sources())
+
+
+def _summary(result: Result, show_small: bool) -> dict[str, pl.DataFrame]:
+    """The sentences and tables that a reader is shown, before those that a program reads."""
+    said, tables = list[str](), dict[str, pl.DataFrame]()
+    for block in summarise(result, show_small=show_small):
+        if isinstance(block, Table):
+            # A sheet's columns need names of their own, and these may be blank or repeat.
+            headers = [
+                each + " " * block.headers[:at].count(each) for at, each in enumerate(block.headers)
+            ]
+            cells = [list(map(str, row)) for row in block.rows]
+            name = f"summary table {len(tables) + 1}"
+            tables[name] = pl.DataFrame(cells, dict.fromkeys(headers, pl.String), orient="row")
+            said.append(f"See the sheet '{name}'.")
+        else:
+            said += block.items if isinstance(block, Bullets) else [block.text]
+    return {"summary": pl.DataFrame({"summary": list(map(str, said))}), **tables}
 
 
 def check_tables_destination(path: Path, inputs: Iterable[Path]) -> None:

@@ -86,6 +86,17 @@ class Limits:
         low -= np.hypot(self.down[..., None], self.up[..., None, :])
         return low, -low.swapaxes(-1, -2)
 
+    def most_difference(self) -> float:
+        """The highest upper limit in `differences`, between two different groups.
+
+        Only the groups that could be in that pair are compared, so many groups cost little.
+        """
+        high, low = self.top + self.up, self.bottom - self.down
+        ends = np.union1d(np.argsort(high)[-2:], np.argsort(low)[:2])
+        reached = gap_limits(*self[ends].differences())[1]
+        contenders = np.flatnonzero(~((high - low.min() < reached) & (high.max() - low < reached)))
+        return gap_limits(*self[np.union1d(ends, contenders)].differences())[1]
+
     def where(self, complement: Flags) -> "Limits":
         """The limits of each rate, or of one less it where that is marked."""
         pairs = zip(vars(self.complement()).values(), vars(self).values(), strict=True)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from evenhand.applying.sql.cells import LARGEST, as_key, as_number, as_text
+from evenhand.applying.sql.cells import LARGEST, as_key, as_number, as_text, is_one_of
 from evenhand.applying.sql.curves import line_of, written_out
 from evenhand.applying.sql.dialects import Dialect
 from evenhand.applying.sql.syntax import Lines, Stage, case, double
@@ -25,7 +25,7 @@ def additive_stages(
     for column, cell in cells.items():
         own, raw = sql.identifier(names.get(column, column)), f"{cell}_cell"
         if column not in rule.numbers:
-            keys = [each.value or "" for each in rule.terms if each.column == column]
+            keys = [key for each in rule.terms if each.column == column for key in each.keys]
             read[raw], cleaned[cell] = as_text(sql, own, fractions=True), as_key(sql, raw, keys)
             continue
         usable = f"ABS({raw}) <= {LARGEST}" + ("" if column == rule.score else f" OR {raw} IS NULL")
@@ -35,9 +35,9 @@ def additive_stages(
         )
 
     def is_high(term: int, edge: float, missing_is_low: bool) -> str:
-        cell, value = cells[rule.terms[term].column], rule.terms[term].value
-        if value is not None:
-            return f"{cell} = {sql.key(value)}"
+        cell, keys = cells[rule.terms[term].column], rule.terms[term].keys
+        if keys:
+            return is_one_of(sql, cell, keys)
         return f"{cell} > {double(edge)}" + ("" if missing_is_low else f" OR {cell} IS NULL")
 
     def leaf(tree: "Split | float") -> str:

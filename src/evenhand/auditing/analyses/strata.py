@@ -253,8 +253,10 @@ class _Stratified:
             covered=self.covered[group],
         )
         finding = compared(finding, scope.standard, *pairs.at(place), self.side)
-        if verdict == UNDECIDED and self.objects[group]:
+        if verdict == UNDECIDED and self.objects[group] and self.disagree[group]:
             finding = finding._replace(limit="strata")
+        elif verdict == UNDECIDED and self.objects[group] and finding.limit == "other_group":
+            finding = finding._replace(limit="stratum")
         elif verdict == UNDECIDED and self.is_thin[group]:
             finding = finding._replace(limit="overlap", limiting=scope.names[group])
         finding = scope.in_order(finding)

@@ -28,6 +28,7 @@ from evenhand.stats.arrays import Ints, generator, totals
 from evenhand.stats.proxies import NEARLY_THE_GROUP, auc_of_levels
 
 _FOLDS, _MOST_LEVELS, _MOST_PAIRS, _FEWEST_MEMBERS = 3, 200, 5_000_000, 20
+_NEARLY_THE_OUTCOME = 0.999  # an AUC
 LEARNERS = {
     "boosting": HistGradientBoostingClassifier,
     "logistic": lambda: LogisticRegression(max_iter=1000),
@@ -63,12 +64,12 @@ def _numeric(X: Any) -> list[int]:
 
 
 def usable_features(
-    table: pl.DataFrame, codes: Sequence[str], groups: pl.DataFrame, notes: list[str]
+    table: pl.DataFrame, codes: Sequence[str], groups: pl.DataFrame, outcome: Ints, notes: list[str]
 ) -> pl.DataFrame:
     """The columns that a model may see. `notes` is told what became of each."""
     numbers: list[pl.Series] = []
     categories: list[pl.Series] = []
-    useless, revealing = [], []
+    useless, revealing, leaking = [], [], []
     memberships = [Distinct.of(each).places for each in groups]
     for column in table:
         if column.dtype.is_nested() or column.dtype == pl.Binary:
@@ -79,10 +80,12 @@ def usable_features(
         names_people = cleaned.dtype == pl.String and distinct > max(
             len(table) / 2, MOST_CATEGORIES
         )
-        if distinct < 2 or names_people:
+        if distinct < 2 or names_people or _numbers_rows(cleaned):
             useless.append(column.name)
-        elif any(_gives_away(cleaned, each) for each in memberships):
+        elif any(_gives_away(cleaned, each, NEARLY_THE_GROUP) for each in memberships):
             revealing.append(column.name)
+        elif _gives_away(cleaned, outcome + 1, _NEARLY_THE_OUTCOME):
+            leaking.append(column.name)
         else:
             (categories if cleaned.dtype == pl.String else numbers).append(cleaned)
     if not numbers and not categories:
@@ -98,13 +101,19 @@ def usable_features(
         ("Features read as categories", [each.name for each in categories]),
         ("Not used, being constant or different for almost everyone", useless),
         ("Not used, since they give a group away", revealing),
+        ("Not used, since they give the outcome away", leaking),
     ):
         if names:
             notes.append(message("features", f"{words}: {listing(names, 30)}.", columns=names))
     return pl.DataFrame([*numbers, *categories])
 
 
-def _gives_away(column: pl.Series, group: Ints) -> bool:
+def _numbers_rows(column: pl.Series) -> bool:
+    """Whether it counts up by one from row to row."""
+    return column.dtype.is_numeric() and bool((column.diff()[1:] == 1).fill_null(False).all())
+
+
+def _gives_away(column: pl.Series, group: Ints, least_auc: float) -> bool:
     """Whether this feature alone tells some group from the rest. Group 0 is the unknown one."""
     level = column.rank("dense").fill_null(0).to_numpy().astype(np.int64)
     if column.dtype.is_numeric() and level.max() > _MOST_LEVELS:
@@ -122,7 +131,7 @@ def _gives_away(column: pl.Series, group: Ints) -> bool:
     ]
     everyone = counts.sum(axis=2)
     return any(
-        auc_of_levels(own, everyone - own)[0] >= NEARLY_THE_GROUP
+        auc_of_levels(own, everyone - own)[0] >= least_auc
         for own in np.moveaxis(counts, 2, 0)
         if own.sum() >= _FEWEST_MEMBERS
     )

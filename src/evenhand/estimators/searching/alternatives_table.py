@@ -20,7 +20,7 @@ from evenhand.estimators.tables import TrainingTable
 from evenhand.messages import listing
 from evenhand.options import checks_option_names, choice
 from evenhand.provenance import given_options
-from evenhand.repairing.trees import terms_of, trees_of
+from evenhand.repairing.trees import terms_of, trees_of, usual_of
 from evenhand.stats.curves import Sigmoid, log_odds
 
 
@@ -63,7 +63,7 @@ def alternatives_table(
     """Search a table for a less discriminatory model, to save, apply and export as SQL.
 
     The options for columns are those of `compare_table`, and the rest are those of `alternatives`.
-    A value that the model never saw counts as none of those that it did.
+    A value that the model never saw counts as the commonest.
 
     Args:
         features: the columns that the model may see. Unless named, they are all with no other role.
@@ -86,7 +86,7 @@ def alternatives_table(
             "with `ignore`."
         )
     numbers = [each.name for each in table.features if each.dtype.is_numeric()]
-    terms = terms_of(table.features, numbers)
+    terms = terms_of(table.features, numbers, baseline=True)
     places = {
         name: [at for at, each in enumerate(terms) if each.column == name]
         for name in droppable(table.features, drop_features)
@@ -128,6 +128,7 @@ def alternatives_table(
     kept = terms if found.features is None else [terms[at] for at in found.features]
     calibration = found.serving.calibration
     rule = _rule(found.estimator, tuple(kept), Sigmoid(calibration.slope, calibration.intercept))
+    rule = replace(rule, usual=usual_of(table.features, kept))
     return replace(found, rule=rule, cutoff=float(log_odds(np.array(found.threshold), 1e-15)))
 
 

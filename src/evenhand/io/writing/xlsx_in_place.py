@@ -30,7 +30,7 @@ _FULL_CELL = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br="([A-Z]+)[0-9]+"[^>]*(?<!/)>(?
 def extend_workbook(table: "SheetReader", extended: Iterable["Extended"], path: Path) -> None:
     assert table.package
     added = cells_by_row(table, extended)
-    with ZipFile(table.path) as source, ZipFile(path, "w", ZIP_DEFLATED) as copy:
+    with ZipFile(table.path) as source, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=3) as copy:
         for name in source.namelist():
             if name == table.package.parts[table.name]:
                 copy.writestr(name, _with_cells(source.read(name), added, len(table.header)))

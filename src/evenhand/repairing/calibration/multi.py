@@ -21,7 +21,7 @@ from evenhand.errors import InputError
 from evenhand.io.reading import Reading
 from evenhand.options import several
 from evenhand.repairing.calibration.multicalibrator import Multicalibrator
-from evenhand.repairing.trees import terms_of, trees_of
+from evenhand.repairing.trees import terms_of, trees_of, usual_of
 from evenhand.results import Row
 from evenhand.stats.arrays import Flags, Floats, Ints, generator, totals
 from evenhand.stats.curves import Sigmoid, fit_sigmoid, log_odds
@@ -101,7 +101,9 @@ def multicalibrate(
     )
     held = (generator(seed).permutation(unit.max() + 1) % _FOLDS == 0)[unit]
     weight = weight * people.sum() / weight.sum()
-    rule, after = _fitted(table, terms_of(table, [score, *observed.numbers]), y, weight, held, seed)
+    terms = terms_of(table, [score, *observed.numbers], baseline=False)
+    rule, after = _fitted(table, terms, y, weight, held, seed)
+    rule = replace(rule, usual=usual_of(table, [each for each in terms if each.column != score]))
     scores = table[score].to_numpy()
     are_chances = rule.start is not None and rule.start.clip is not None and not roles.reverse
     before = (

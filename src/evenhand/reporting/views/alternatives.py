@@ -116,6 +116,16 @@ def answer(found: Alternatives) -> str:
 
 def summary(found: Alternatives) -> Iterator[Block]:
     yield Paragraph(answer(found))
+    harm = (
+        " That decision harms the person, and impact ratios are of the other; an audit also "
+        "judges it, which is stricter."
+        if found.options.get("adverse")
+        else ""
+    )
+    yield Paragraph(
+        f"Every candidate gives a positive decision to {percent(found.budget)} of people. Gaps "
+        f"depend on that share, so if yours is another, give it as `budget`.{harm}"
+    )
     if found.chosen is None and _meets_unsurely(found):
         yield Paragraph(
             "It meets that on the held-out rows, which are too few to vouch for it. Gather more, "
@@ -134,8 +144,17 @@ def summary(found: Alternatives) -> Iterator[Block]:
     yield Heading("Every candidate")
     price = "cost" if found.has_costs else "accuracy"
     rows = found.table.filter(pl.col("reason").is_null()).to_dicts()
+    sure = f", with {level(found.confidence)} confidence" if found.confidence else ""
     yield Table(
-        ["Candidate", "Impact ratio", "Gap", "Bound", price.capitalize(), "AUC", "Will do"],
+        [
+            "Candidate",
+            "Impact ratio",
+            "Gap",
+            "Bound",
+            price.capitalize(),
+            "AUC",
+            "Will do" if found.max_loss is None else "In price",
+        ],
         [
             [
                 f"{at}. {row['candidate']}",
@@ -148,9 +167,10 @@ def summary(found: Alternatives) -> Iterator[Block]:
         ],
     )
     yield Paragraph(
-        f"Each was fitted on {people(found.fitted_rows)} rows, and gives a positive decision to "
-        f"{percent(found.budget)} of {people(found.held_out_rows)} others. The bound is the "
-        f"{'least that the ratio' if found.min_ratio else 'most that the gap'} can be. A candidate "
+        f"Each was fitted on {people(found.fitted_rows)} rows, and judged on "
+        f"{people(found.held_out_rows)} others. The bound is the "
+        f"{'least that the ratio' if found.min_ratio else 'most that the gap'} can be{sure}. A "
+        "candidate "
         "that gives up over half of the baseline's AUC above 0.5 is never chosen."
     )
     if failed := found.table.drop_nulls("reason").to_dicts():

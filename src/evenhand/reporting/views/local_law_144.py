@@ -204,6 +204,7 @@ def _excluded(audit: Audit, attribute: str) -> pl.DataFrame:
 def _cautions(result: Audited) -> Iterator[str]:
     """What the auditor has to know, and the public does not."""
     few, benchmarks, large = [], [], list[str]()
+    can_exclude = False
     for name, audit in _audits(result).items():
         where = f" in {name}" if name else ""
         cells = audit.groups.filter("withheld", pl.col("status") != "unknown")
@@ -214,6 +215,7 @@ def _cautions(result: Audited) -> Iterator[str]:
         small = audit.impact.filter(
             pl.col("group") == pl.col("highest"), pl.col("total") < LEAST_BENCHMARK
         )
+        can_exclude |= bool((small["total"] < _EXCLUDABLE * audit.rows).any())
         benchmarks += [
             f"{group}{where} ({people(count)})"
             for group, count in small.select("group", "total").rows()
@@ -229,11 +231,12 @@ def _cautions(result: Audited) -> Iterator[str]:
             f"they have to list every category: {spoken(few, len(few))}."
         )
     if benchmarks:
-        yield (
+        said = (
             "Ratios are taken against the highest rate, which few people have: "
-            f"{spoken(benchmarks)}. "
-            f"The law lets you exclude a category under 2%, with `min_share={_EXCLUDABLE}`."
+            f"{spoken(benchmarks)}."
         )
+        remedy = f" The law lets you exclude a category under 2%, with `min_share={_EXCLUDABLE}`."
+        yield said + remedy * can_exclude
     if large:
         yield (
             "The law lets you exclude only categories under 2%, and these are not: "

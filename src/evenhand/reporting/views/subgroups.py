@@ -21,6 +21,11 @@ _METHOD = (
 )
 
 
+def _words(who: Subgroups) -> str:
+    is_harm = who.metric == "selection_rate" and who.options.get("adverse")
+    return "rate of harmful decisions" if is_harm else METRIC_WORDS[who.metric]
+
+
 def _figure(who: Subgroups, value: float) -> str:
     if who.metric in OF_DECISIONS:
         return share_text(value)
@@ -36,7 +41,7 @@ def _span(who: Subgroups, row: Row) -> str:
 
 
 def summary(who: Subgroups) -> Iterator[Block]:
-    words, rows = METRIC_WORDS[who.metric], who.table.to_dicts()
+    words, rows = _words(who), who.table.to_dicts()
     unit = " points" if who.metric == "miscalibration" else ""
     counted = "rows" if "cluster" in who.options else "people"
     if not rows:
@@ -90,7 +95,7 @@ def charts(who: Subgroups) -> Iterator[Chart]:
     ]
     yield Chart(
         "subgroups",
-        f"The {METRIC_WORDS[who.metric]} where it is worst",
+        f"The {_words(who)} where it is worst",
         "Corrected for the search. The stroke is everyone's, and bars are "
         f"{level(who.confidence)} intervals.",
         dot_plot(
@@ -110,8 +115,8 @@ def _next_steps(who: Subgroups) -> Iterator[Step]:
         return
     yield (
         "Look at cases from each subgroup.",
-        "A rule says where the model does worse, and not why. The people in it may simply be "
-        "harder to predict.",
+        "A rule says where results are worse, and not why. The people in it may differ in ways "
+        "that bear on the result.",
     )
     if who.metric == "miscalibration":
         yield (
@@ -121,7 +126,7 @@ def _next_steps(who: Subgroups) -> Iterator[Step]:
 
 
 VIEW = View[Subgroups](
-    title="Where the model does worst",
+    title="Where results are worst",
     summary=summary,
     charts=charts,
     method=lambda _: (_METHOD, SAMPLING_METHOD),

@@ -144,7 +144,11 @@ def decision_key(audit: Audit) -> str:
     names = [options.get("decision", ""), *options.get("selected", ())]
     if not meaning or decided in (names[-1].lower(), f"marked {names[-1]!r}"):
         return ""
-    return f"{capitalised(decided)}: {meaning}."
+    is_said = options.get("adverse") or options.get("decision_name")
+    return (
+        f"{capitalised(decided)}: "
+        f"{meaning}{'' if is_said else ' (if that is a harm, pass `adverse`)'}."
+    )
 
 
 def standard(audit: Audit) -> str:

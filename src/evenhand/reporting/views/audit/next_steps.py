@@ -67,6 +67,17 @@ def after_audit(audits: Sequence[Audit], verdicts: pl.DataFrame) -> Iterator[Ste
             "Choose the criterion that fits this use, and record why.",
             "Outcomes differ between the groups, so no rule can meet all three.",
         )
+    is_real = pl.col("p_value") < 1 - audits[0].confidence
+    real = audits[0].findings.filter(
+        is_real, "leads", criterion="independence", verdict="undecided"
+    )
+    if len(audits) == 1 and len(real) and not where(criterion="independence", verdict="exceeds"):
+        yield (
+            "Look into the difference in results now.",
+            "It is unlikely to be chance, though it is not sure that it passes the limit. "
+            "`explain` "
+            "shows what is left after controls.",
+        )
     if by := where(verdict="undecided"):
         yield (
             f"Do not count the undecided verdicts by {by} as passes.",

@@ -5,6 +5,7 @@ from itertools import islice
 
 import polars as pl
 
+from evenhand.auditing.analyses.impact import LEAST_BENCHMARK
 from evenhand.auditing.audit_set import AuditSet
 from evenhand.auditing.result import Audit
 from evenhand.auditing.sentences import metric_words
@@ -208,7 +209,15 @@ def side_by_side(audits: AuditSet, verdicts: pl.DataFrame, most: int) -> list[Bl
     counted = Vocabulary(audits.first.options).counted
     headers = [divided_by(audits), *map(capitalised, (*criteria, counted)), "Least impact ratio"]
     table = Table(headers[: len(rows[0])], rows, len(criteria) + 1, compact=True)
-    return with_rest_noted(table, len(rows), len(names), "audits")
+    blocks = with_rest_noted(table, len(rows), len(names), "audits")
+    impacts = {name: audits[name].impact.filter(attribute=attribute) for name in shown}
+    if ahead := [repr(name) for name, each in impacts.items() if (each["value"] > 1).any()]:
+        said = (
+            f"In {spoken(ahead)}, a group is ahead of the one that ratios are taken against. That "
+            f"is the `reference` if one is named, and seldom a group of under {LEAST_BENCHMARK}."
+        )
+        blocks.append(Paragraph(said))
+    return blocks
 
 
 def worst_first(verdicts: pl.DataFrame) -> list[str]:

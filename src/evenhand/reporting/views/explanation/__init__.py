@@ -30,6 +30,7 @@ _DRIVERS = (
     "2016), which does not depend on the order of the controls. Each interval is for one figure, "
     "with no allowance for the number of groups or parts."
 )
+_LOG_POINTS = ("Log points", "100 times a gap in logarithms. Small gaps are nearly percentages.")
 _TERMS = [
     ("Raw gap", "The group's mean less the reference's."),
     ("Adjusted gap", "The same, between people whose controls are alike."),
@@ -69,6 +70,6 @@ VIEW = View[Explanation](
     charts=charts,
     method=lambda why: (_MODELS[why.model], _DRIVERS, SAMPLING_METHOD),
     next_steps=_next_steps,
-    terms=lambda why: _TERMS,
+    terms=lambda why: [*_TERMS, _LOG_POINTS] if why.options.get("log") else _TERMS,
     brief_notes=lambda why: [note for note in why.notes if as_message(note).kind not in DOUBTS],
 )

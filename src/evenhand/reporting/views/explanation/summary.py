@@ -61,7 +61,7 @@ def summary(why: Explanation, *, full: bool = False) -> Iterator[Block]:
     if why.subject == "amount":
         yield from _amount_tables(why, units)
     if "by" in why.options:
-        yield Heading(f"By {why.options['by']}")
+        yield Heading(f"By {why.options['by']}, in {units.name}")
         parts = why.gaps.filter(~_OVERALL).sort(
             pl.col("flagged").fill_null(False), descending=True, maintain_order=True
         )
@@ -117,6 +117,10 @@ def _raw(why: Explanation, units: Units, row: Row) -> str:
         if why.subject == "amount" and own["mean_percent"] is not None
         else ""
     )
+    if units.is_log:  # the adjusted gap is between geometric means, so it needs this beside it
+        relative += (
+            f", and the geometric means differ by {signed_percent(100 * math.expm1(row['raw']))}"
+        )
     return (
         f"Mean {units.column} is {amount(own['mean'])} for {group} against "
         f"{amount(other['mean'])} for {reference}{relative}."

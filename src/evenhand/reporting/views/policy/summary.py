@@ -33,7 +33,7 @@ def summary(policy: Policy) -> Iterator[Block]:
     yield Heading("Before and after")
     yield stage_table(policy)
     yield Paragraph(stage_key(policy))
-    yield Heading("Who gains and who loses")
+    yield Heading("Who gains and who loses, on these rows")
     yield from with_rest_noted(change_table(policy, shown), len(shown), len(policy.groups))
     yield from [rate_table(policy, shown)] if policy.options.get("label") else []
     yield Paragraph(changes(policy))
@@ -142,7 +142,7 @@ def change_table(policy: Policy, groups: Sequence[str]) -> Table:
 def rate_table(policy: Policy, groups: Sequence[str]) -> Table:
     metrics = ("tpr", "fpr", "accuracy")
     moves = {
-        (row["group"], row["metric"]): f"{figure(row['before'])} to {figure(row['after'])}"
+        (row["group"], row["metric"]): f"{figure(row['before'])} to {figure(row['fitted'])}"
         for row in policy.rates.filter(pl.col("group").is_in(groups)).iter_rows(named=True)
     }
     rows = [[group, *(moves[group, metric] for metric in metrics)] for group in groups]
