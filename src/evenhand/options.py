@@ -76,6 +76,11 @@ def least_people(min_group: Any) -> float:
     return least
 
 
+def check_jobs(n_jobs: Any) -> None:
+    if n_jobs is not None and whole_number("n_jobs", n_jobs, -1024) == 0:
+        raise InputError("`n_jobs` cannot be 0. Give 1 or more, or -1 for every core.")
+
+
 def confidence_level(confidence: Any) -> float:
     return number("confidence", confidence, 0.5, 1, ends=False)
 

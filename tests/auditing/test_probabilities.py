@@ -109,7 +109,7 @@ def test_bad_input(change, options, message):
 
 
 def test_arrays_thresholds_files_and_the_command_agree(cli, tmp_path):
-    rows, options = ROWS[:4000].with_columns(s=pl.col("d") * 0.5), {"metrics": "f1"}
+    rows, options = ROWS[:4000].with_columns(s=pl.col("d") * 0.5), {"metrics": "precision"}
     expected = audit(rows, **options)
     arrays = {at: rows[name].to_numpy() for at, name in NAMED.items()}
     assert_frame_equal(
@@ -127,8 +127,17 @@ def test_arrays_thresholds_files_and_the_command_agree(cli, tmp_path):
         "--label",
         "y",
         "--metric",
-        "f1",
+        "precision",
     ]
     run = cli("audit", path, *flags, "--json", tmp_path / "audit.json", "--require", "independence")
     assert run.status == 1
     assert_frame_equal(eh.load(tmp_path / "audit.json").gaps, expected.gaps)
+
+
+@pytest.mark.parametrize(("metric", "said"), [("f1", "only rates"), ("tpr", "needs outcomes")])
+def test_a_metric_that_cannot_be_estimated_is_refused(metric, said):
+    chances = {"a": "p0", "b": "p1"}
+    with pytest.raises(eh.InputError, match=said):
+        eh.audit(
+            probable_groups(groups=2), group_probabilities=chances, decision="d", metrics=metric
+        )

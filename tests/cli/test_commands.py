@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -165,8 +166,8 @@ def test_the_demo_shows_each_repair_working(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run = cli("demo", "--scores", "adult.csv")
     lines = run.out.splitlines()
-    rows = [line.rsplit(maxsplit=4) for line in lines if line.count(" 0.") + line.count(" 1.") == 4]
-    figures = {name: [float(each) for each in rest] for name, *rest in rows if rest[0][:2] == "0."}
+    rows = [line.rsplit(maxsplit=4) for line in lines if re.search(r"( +[01]\.\d{3}){4}$", line)]
+    figures = {name: [float(each) for each in rest] for name, *rest in rows}
     assert figures["nothing"][1] < 0.4 < 0.8 < figures["one new model"][1]
     assert figures["cut-offs for independence"][1] > 0.95
     assert figures["cut-offs for separation"][2] < 0.05 < figures["nothing"][2]

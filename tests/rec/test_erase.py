@@ -112,3 +112,16 @@ def test_a_stored_eraser_gives_what_it_did():
     expected = [1.5477, -0.8033, -1.8332, 1.3449, 3.696, 1.9646, -0.2096, -2.2142]
     found = rec.load_eraser(STORED / "eraser.safetensors").transform([1] * 8)
     np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_vectors_made_after_the_held_out_clicks_are_not_judged_by_them(model, log):
+    items = model.serve(log).item_table()
+    late, early = (
+        rec.erase(
+            model.embed(log, times=3, before_test=each), items, log, attribute="gender", strength=0
+        ).report
+        for each in (False, True)
+    )
+    assert any("made after the held-out clicks" in note for note in late.notes)
+    assert late.quality.is_empty()
+    assert not any("vectors were made after" in note for note in early.notes)

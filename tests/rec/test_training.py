@@ -13,8 +13,10 @@ from evenhand.demos.news_log import simulated_news
 from evenhand.errors import InputError, RefusalError
 from evenhand.rec.data.groups import UserGroups
 from evenhand.rec.data.splits import split_log
+from evenhand.rec.training.batches import Sampler
 from evenhand.rec.training.checkpoints import Checkpoint
 from evenhand.rec.training.preparing import items_last
+from evenhand.rec.training.withholding import draw_withholding
 
 STORED = Path(__file__).parent / "stored"
 
@@ -219,3 +221,22 @@ def test_a_model_trained_on_cuda_serves_on_a_cpu(log, quick, tmp_path):
     model = rec.train(log, **quick, device="cuda", out=tmp_path)
     vectors = (each.embed(log)["vector"].to_numpy() for each in (model, rec.load(tmp_path)))
     np.testing.assert_allclose(*vectors, atol=1e-3)
+
+
+def test_a_window_holds_all_that_its_samples_know_where_times_tie(news):
+    by_day = news.interactions.with_columns(pl.col("time").dt.date())
+    unlisted = (
+        by_day.filter(~pl.col("clicked"))
+        .gather_every(5)
+        .with_columns(impression=None, clicked=True)
+    )
+    log = rec.log_from_tables(pl.concat([by_day, unlisted], how="vertical_relaxed"), news.items)
+    for batch in Sampler(log, log.clicks.lengths, 50).epoch(np.random.default_rng(0)):
+        assert batch.known.max() <= batch.windows.shape[1]
+
+
+def test_the_withheld_share_holds_over_many_small_combinations():
+    random, ids = np.random.default_rng(0), range(1000)
+    users = {"user": ids, "a": random.integers(10, size=1000), "b": random.integers(100, size=1000)}
+    log = rec.log_from_tables({"user": ids, "item": ids, "time": ids}, users=users)
+    assert draw_withholding(log, log.clicks.lengths > 0, ["a", "b"], 0.2, 0).withheld.sum() == 200

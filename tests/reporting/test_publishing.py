@@ -110,7 +110,8 @@ def test_every_result_has_tables(name, tmp_path):
         eh.write_tables(result(name), tmp_path / path)
     sheets = openpyxl.load_workbook(tmp_path / "tables.xlsx").worksheets
     stacked = pl.read_csv(tmp_path / "tables.csv", infer_schema=False)
-    sheets = [each for each in sheets if not each.title.startswith("summary")]
+    if not name.startswith("law"):  # whose summary is one of its tables
+        sheets = [each for each in sheets if not each.title.startswith("summary")]
     assert len(sheets) == stacked["table"].n_unique() == len(list((tmp_path / "tables").iterdir()))
     assert sum(sheet.max_row - 1 for sheet in sheets) == len(stacked) > 0
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.applying.rule import Rule
-from evenhand.applying.usual import FeatureCheck
+from evenhand.applying.usual import FeatureCheck, count_marks
 from evenhand.errors import InputError
 from evenhand.io.frames import as_text
 from evenhand.io.sources import Source
@@ -25,7 +25,7 @@ class BatchCheck:
         self.rule, self.id, self.rows = rule, id, 0
         self.counts = {column: Counter[str]() for column in rule.scales}
         self.features = FeatureCheck(getattr(rule, "usual", {}))
-        self.groups = [name for name in rule.columns if name not in rule.numbers]
+        self.groups = [name for name in rule.columns if name not in (*rule.numbers, *rule.labels)]
         self.pairs: pl.DataFrame | None = None  # of ids and groups, while the ids are few
 
     def see(self, table: pl.DataFrame) -> None:
@@ -43,17 +43,9 @@ class BatchCheck:
             self._see_pairs(table.select(table[name] for name in [self.id, *self.groups]))
 
     def see_in_engine(self, source: Source) -> None:
-        sums = {
-            f"{at} {name}": mark.cast(nw.Int64).sum()
-            for at, (column, scale) in enumerate(self.rule.scales.items())
-            for name, mark in scale.marks(nw.col(column)).items()
-        }
-        found = source.collect(source.frame.select(rows=nw.len(), **sums)).row(0, named=True)
-        self.rows = found.pop("rows")
+        marks = {column: each.marks(nw.col(column)) for column, each in self.rule.scales.items()}
+        self.rows = count_marks(source, marks, self.counts)
         self.features.see(source)
-        for key, count in found.items():
-            at, name = key.split()
-            list(self.counts.values())[int(at)][name] = int(count or 0)
         if self.id:
             first = source.frame.head(4 * _MOST_CODES).select(nw.col(self.id).n_unique())
             if (source.collect(first).item() or 0) <= _MOST_CODES:

@@ -52,6 +52,14 @@ def chosen_classes(
     return chosen.astype(np.int64)
 
 
+def chances_of(probabilities: Floats, choices: Sequence["Choice"]) -> Floats:
+    """Each row's chance of each class under one group's choices, shaped (classes, rows)."""
+    found, rows = np.zeros(probabilities.shape), np.arange(probabilities.shape[1])
+    for each in choices if len(rows) else ():
+        found[chosen_classes(probabilities, each.scale, each.offset), rows] += each.chance
+    return found
+
+
 @dataclass(frozen=True)
 class ClassRule:
     """`choices` has each group's, in the order of `groups`, which finds a row's group."""
@@ -116,9 +124,7 @@ class ClassRule:
         order = np.argsort(positions, kind="stable")
         ends = np.bincount(positions, minlength=len(self.choices)).cumsum()
         for choices, rows in zip(self.choices, np.split(order, ends[:-1]), strict=True):
-            own = probabilities[:, rows]
-            for each in choices if len(rows) else ():
-                found[chosen_classes(own, each.scale, each.offset), rows] += each.chance
+            found[:, rows] = chances_of(probabilities[:, rows], choices)
         return found
 
     def of_person(self, person: Mapping[str, Any]) -> Floats | None:

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import msgspec
 import narwhals as nw
-import polars as pl
 
 from evenhand.applying.scale import ENOUGH_ROWS, Scale
 from evenhand.errors import InputError
@@ -27,6 +26,21 @@ class Usual(msgspec.Struct, frozen=True, omit_defaults=True):
     scale: Scale | None = None
 
 
+def count_marks(
+    source: Source, marks: Mapping[str, Mapping[str, nw.Expr]], counts: Mapping[str, Counter[str]]
+) -> int:
+    """Add to `counts` how many rows have each column's marks. Return the number of rows."""
+    keys = [(column, name) for column, own in marks.items() for name in own]
+    sums = {
+        f"sum{at}": marks[column][name].cast(nw.Int64).sum()
+        for at, (column, name) in enumerate(keys)
+    }
+    rows, *found = source.collect(source.frame.select(rows=nw.len(), **sums)).row(0)
+    for (column, name), count in zip(keys, found, strict=True):
+        counts[column][name] += int(count or 0)
+    return int(rows)
+
+
 class FeatureCheck:
     """A model makes do with a few odd values. A column of them would decide everyone alike."""
 
@@ -34,8 +48,8 @@ class FeatureCheck:
         self.usual, self.counts = usual, {column: Counter[str]() for column in usual}
 
     def see(self, source: Source) -> None:
-        marks: dict[str, nw.Expr] = {}
-        for at, (column, usual) in enumerate(self.usual.items()):
+        marks = {}
+        for column, usual in self.usual.items():
             if usual.values:
                 cells = source.collect(
                     source.frame.select(cell=column).group_by("cell").agg(nw.len())
@@ -46,14 +60,11 @@ class FeatureCheck:
                 )
                 continue
             number = without_nan(column)
-            own = (usual.scale.marks(number) if usual.scale else {}) | {"usual": ~number.is_null()}
-            marks |= {f"{at} {name}": mark.cast(nw.Int64).sum() for name, mark in own.items()}
-        sums: pl.DataFrame = (
-            source.collect(source.frame.select(**marks)) if marks else pl.DataFrame()
-        )
-        for total in sums:
-            place, name = total.name.split()
-            list(self.counts.values())[int(place)][name] += int(total[0] or 0)
+            marks[column] = {"usual": ~number.is_null()} | (
+                usual.scale.marks(number) if usual.scale else {}
+            )
+        if marks:
+            count_marks(source, marks, self.counts)
 
     def conclude(self, rows: int) -> None:
         for column, usual in self.usual.items():

@@ -16,7 +16,7 @@ from evenhand.auditing.result import Audit
 from evenhand.auditing.scope import Scope
 from evenhand.auditing.single_audit import audit_cells
 from evenhand.auditing.standard import Standard
-from evenhand.balance import NOT_AUDITED, Balance, balance_of, leaving_out
+from evenhand.balance import NOT_AUDITED, OUTSIDE_SPAN, Balance, balance_of, leaving_out
 from evenhand.counting.arrays import prepare_input
 from evenhand.counting.cells import Cells
 from evenhand.counting.decoding import read_cells, rows_used
@@ -302,7 +302,9 @@ def audit(
         "origin": counted.origin.through("audit", columns | asked),
         # Models can lack different rows. Each audit has its own balance, and the set the least.
         "balance": min(filter(None, balances), key=lambda each: each["used"], default=None),
-        "clusters": None if cells.roles.drop_unlabelled or names else cells.clusters,
+        "clusters": None
+        if cells.roles.drop_unlabelled or names or (balance and OUTSIDE_SPAN in balance["left_out"])
+        else cells.clusters,
     }
     said = tuple(_said_once(notes, sum(1 for _ in _models(options))))
     if not parts[0].names:

@@ -21,7 +21,8 @@ class Finding(NamedTuple):
             "stratum"; or "none" where no comparison can be given.
         verdict: the place in `VERDICTS` of the verdict that it stands for, if there is one.
         limit: what decided that: "difference", "ratio", "impact_ratio" or "all"; "other_group",
-            "missing_outcomes", "overlap" or "strata"; or "unknown_group", which has no verdict.
+            "missing_outcomes", "overlap", "strata" or "stratum"; or "unknown_group", which has no
+            verdict.
         limiting: the group that keeps the verdict open, where that is not this pair.
         start, end: the cut-off, or the stretch of scores, at which the groups are compared.
         within: whether groups are compared within strata.

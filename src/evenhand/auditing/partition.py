@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from evenhand.auditing.request import AuditRequest
 from evenhand.counting.cells import Cells
+from evenhand.groups.grouping import unknown_name
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Subset:
     names: dict[str, str]
 
     def narrowed(self, dimension: str, name: str, cells: Cells) -> "Subset":
+        if dimension in self.names:  # a column can be called model, threshold or class
+            dimension = f"{dimension} 2"
         return Subset(cells, self.request, self.names | {dimension: name})
 
 
@@ -32,7 +35,7 @@ def _subsets(part: Subset, key: str) -> Iterator[Subset]:
     if key not in part.cells.codes:
         yield part
         return
-    names = [*part.cells.names[key], "unknown"]
+    names = [*part.cells.names[key], unknown_name(part.cells.names[key])]
     for code, cells in part.cells.split(key):
         yield part.narrowed(part.cells.roles.splits[key], names[code], cells)
 

@@ -1,6 +1,9 @@
 """`evenhand compare`."""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from evenhand.cli.options import AimFlags, TrainingFlags, listed
 from evenhand.cli.output import OutputFlags
@@ -11,7 +14,7 @@ def command(
     /,
     *,
     table: TrainingFlags,
-    methods: list[str] | None = None,
+    methods: Annotated[list[str] | None, Parameter(alias="--method")] = None,
     tolerance: list[float] | None = None,
     aim: AimFlags = AimFlags(),
     output: OutputFlags = OutputFlags(),

@@ -37,14 +37,14 @@ def split_config(
     options = {name: value for name, value in section.items() if name not in commands}
     for word in rest[:2]:  # as in `rec train`
         section = section.get(word, {}) if isinstance(section.get(word), dict) else {}
-        options |= {name: value for name, value in section.items() if _is_option(name, value)}
+        options |= {name: value for name, value in section.items() if _is_option(word, value)}
     options |= options.pop("disclosure", {})
     flags = {name.replace("_", "-"): _as_typed(name, value) for name, value in options.items()}
     return rest, [Dict(flags, use_commands_as_keys=False, source=str(known.config))]
 
 
-def _is_option(name: str, value: Any) -> bool:
-    return not isinstance(value, dict) or name in ("bins", "merge", "disclosure")
+def _is_option(command: str, value: Any) -> bool:
+    return command != "rec" or not isinstance(value, dict)  # only rec has subsections
 
 
 def _as_typed(name: str, value: Any) -> Any:

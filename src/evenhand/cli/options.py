@@ -106,7 +106,8 @@ class DivisionFlags:
     prediction: list[str] | None = None
 
     def options(self) -> Any:
-        return {name: value for name, value in vars(self).items() if value}
+        given = vars(self) | {"control": listed(self.control)}
+        return {name: value for name, value in given.items() if value}
 
 
 @Parameter(name="*", group="The table and the learner")
@@ -125,7 +126,8 @@ class TrainingFlags:
         learner: boosting or logistic.
         id: The column that tells people apart. A person's rows stay together, and count once.
         weight: The column of survey weights.
-        unknown: A group value that means "not known", in place of ? and unknown.
+        unknown: A group value that means "not known", in place of ?, unknown and the usual ways to
+            decline an answer.
         bins: Cut a numeric group column at these edges, as in age=25,45.
         merge: Combine groups under a new name, as in race:Other=Asian,Pacific.
         drop_unlabelled: Leave out, and count, rows with no outcome.
@@ -198,8 +200,8 @@ class AimFlags:
             for several.
         confidence: How sure a promise is. none gives the textbook solution, for these rows alone.
         costs: What a false positive and a false negative cost, as in 0.82 0.18.
-        budget: The share of people to select. With neither this nor --costs, the share that a
-            current rule selects is kept.
+        budget: The share of people to select. With neither this nor --costs, the share that the
+            current rule, or the learner, selects is kept.
         min_group: Smaller groups are left out of the gaps, and of any promise.
     """
 

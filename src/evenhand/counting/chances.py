@@ -47,7 +47,7 @@ def observe_chances(
     if is_counted(data):
         raise InputError("A tally holds no columns of probabilities. Give the rows.")
     columns = several(given.pop("control"))
-    reading = Reading(given.pop("sheet", None), given.pop("encoding", None))
+    reading = Reading.taken_from(given)
     observed = Observations(data, Roles.of(given, **needs), reading, columns, ())
     _check(observed, columns)
     return observed, columns

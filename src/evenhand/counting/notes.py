@@ -14,6 +14,7 @@ def reading_notes(cells: Cells, rows_read: float) -> Iterator[Message]:
     roles, dropped = cells.roles, round(rows_read - cells.people.sum())
     if dropped and (roles.drop_missing or roles.drop_unlabelled):
         what = "value or outcome" if roles.drop_unlabelled else "value"
+        what += ", or a weight of 0" if roles.weight else ""
         text = f"{rows_are(dropped)} left out for a missing {what}, as asked."
         yield message("dropped", text, rows=dropped)
     if cells.decision is not None and not cells.decisions_vary:

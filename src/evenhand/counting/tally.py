@@ -17,7 +17,7 @@ from evenhand.counting.grid import MOST_EXACT_ROWS, Grid
 from evenhand.counting.periods import days
 from evenhand.counting.roles import Bins, Merges, Roles, split_options
 from evenhand.counting.saved_tally import SavedTally, check_agreement, restored_table, stored_table
-from evenhand.counting.scan import count_cells, open_columns
+from evenhand.counting.scan import OTHER, count_cells, open_columns
 from evenhand.errors import InputError
 from evenhand.io.documents import Storable, load_document
 from evenhand.io.paths import PathLike, find_files, is_path
@@ -81,10 +81,10 @@ class Tally(Storable):
             raise InputError("A span needs dates. Name their column with `period` when counting.")
         ends = days(pl.Series([str(first or date.min), str(last or date.max)]), "The span")
 
-        def span(table: pl.DataFrame) -> pl.DataFrame:
-            return table.filter(days(table["period"], self.roles.period).is_between(*ends))
+        def span(table: pl.DataFrame, key: str = "period") -> pl.DataFrame:
+            return table.filter(days(table[key], self.roles.period).is_between(*ends))
 
-        links = None if self.links is None else span(self.links)
+        links = None if self.links is None else span(span(self.links), OTHER + "period")
         # The files no longer give this tally by themselves, so a report must not cite them.
         origin = Origin(notes=self.origin.notes)
         cells = span(self.cells)

@@ -89,7 +89,8 @@ def _repairs(rows: pl.DataFrame) -> list[Block]:
             [[name, *_figures(each)] for name, each in audits.items()],
         ),
         Paragraph(
-            f"The last two columns are gaps. The new model never sees anyone's sex, and was chosen "
+            "The last two columns are gaps. The new model has no column for sex, though "
+            "relationship often tells it. It was chosen "
             f"to promise a ratio of {_RATIO} on new people. Cut-offs by group need the group, and "
             "are unlawful in some settings. Base rates differ, so closing one gap opens another: "
             "you have to choose."

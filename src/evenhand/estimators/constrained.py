@@ -207,11 +207,7 @@ class ConstrainedClassifier(DecidingClassifier):
         price = prices[sample.codes, (sample.labels == self._positive).astype(np.int64)]
         if not price.min() < 0 < price.max():
             return None
-        weights = np.abs(price) * sample.weights
-        # The same total weight keeps the learner's regularisation as strong as the user set it.
-        weights *= sample.weights.sum() / weights.sum()
-        labels = np.where(price < 0, self._positive, 1 - self._positive)
-        return replace(sample, labels=labels, weights=weights)
+        return sample.relabelled(-price, self._positive)
 
     def _next(self, learner: Any, models: list[Any]) -> Any:
         # For an ensemble, a warm start would add members rather than refit them.

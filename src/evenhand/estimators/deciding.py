@@ -22,7 +22,7 @@ from evenhand.repairing.driver import Fit
 from evenhand.repairing.request import Request
 from evenhand.stats.arrays import Floats
 
-_TIES_MATTER = 0.25  # of the variance that sampling gives a group's rate anyway
+TIES_MATTER = 0.25  # of the variance that sampling gives a group's rate anyway
 
 
 def positive_matters(request: Request) -> bool:
@@ -119,7 +119,7 @@ class DecidingClassifier(Wrapper):
         decided = decide(probability, self.seed_, judged.X, judged.ids)
         gaps = measure(judged, self._positive, decided, request.level)
         self.gap_ = float(np.max([gaps[name].value for name in request.criteria]))
-        if judged.ids is not None or tie_noise(probability, judged) <= _TIES_MATTER:
+        if judged.ids is not None or tie_noise(probability, judged) <= TIES_MATTER:
             return
         self.bound_ = float(
             np.nanmax([self.bound_, *(gaps[name].high for name in request.criteria)])

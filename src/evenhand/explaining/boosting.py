@@ -11,13 +11,14 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 
 from evenhand.explaining.adjusted import Adjusted
 from evenhand.explaining.linear import LinearModel
-from evenhand.explaining.proxies import LEAST_OVERLAP, MOST_DENSITY_RATIO
+from evenhand.explaining.proxies import MOST_DENSITY_RATIO
 from evenhand.regression.batch import Batch
 from evenhand.stats.arrays import Floats
 from evenhand.stats.least_squares import inverse
 
 _FEWEST = 100  # people on each side
 _MANY = 10_000  # from here on, fewer folds lose nothing
+_NO_OVERLAP = 0.1  # with less, there is no adjusted gap
 
 
 def boosted_gap(everyone: Batch, linear: LinearModel, group: int, seed: int) -> Adjusted:
@@ -51,7 +52,7 @@ def boosted_gap(everyone: Batch, linear: LinearModel, group: int, seed: int) -> 
     alike = odds <= MOST_DENSITY_RATIO * weight[inside].sum() / weight[~inside].sum()
     own, matched = inside & alike, np.where(~inside & alike, odds, 0)
     overlap = float(weight[own].sum() / weight[inside].sum())
-    if overlap < LEAST_OVERLAP or not matched.any():
+    if overlap < _NO_OVERLAP or not matched.any():
         reason = (
             f"Only {overlap:.0%} of it has people like it in the reference group, by the controls."
         )

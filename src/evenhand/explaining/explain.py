@@ -20,7 +20,7 @@ from evenhand.explaining.gaps import Gaps, Question
 from evenhand.explaining.proxies import SAMPLED, proxies_of
 from evenhand.explaining.result import Explanation
 from evenhand.groups.encoding import UNKNOWN, Encoded, cross
-from evenhand.groups.grouping import joined
+from evenhand.groups.grouping import joined, unknown_name
 from evenhand.groups.reference import named_references, reference_place
 from evenhand.io.reading import Reading
 from evenhand.io.validation import RowCheck
@@ -121,7 +121,7 @@ def explain(
     if is_counted(data):
         raise InputError("A tally has no controls to explain a gap by. Give the rows.")
     names = [name for name in several(options.pop("control")) if name != options.get("by")]
-    reading = Reading(options.pop("sheet", None), options.pop("encoding", None))
+    reading = Reading.taken_from(options)
     roles = Roles.of(options)
     observed = Observations(data, roles, reading, names, several(categorical))
     target, offset = _target(observed, subject, log)
@@ -262,7 +262,7 @@ def _parts(observed: Observations, column: str) -> Coded:
     coded = observed.split(column, MOST_SUBSETS)
     counted = observed.people_by(coded.code, MOST_SUBSETS + 1)
     present = sorted(counted["value"], key=lambda code: (code == UNKNOWN, code))
-    names = [[*coded.names, "unknown"][code] for code in present]
+    names = [[*coded.names, unknown_name(coded.names)][code] for code in present]
     code = coded.code.replace_strict(
         present, list(range(len(present))), default=0, return_dtype=nw.Int32
     )

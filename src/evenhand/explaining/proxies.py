@@ -14,7 +14,6 @@ from evenhand.stats.proxies import auc_of_levels, held_out_auc
 
 SAMPLED = 10_000  # people of each group
 MOST_DENSITY_RATIO = 20  # where a group is so much denser than the reference, it has no match
-LEAST_OVERLAP = 0.1
 
 _FOLDS, _MOST_BINS = 4, 24
 _PRIOR_ROWS = 5

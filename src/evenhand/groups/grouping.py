@@ -64,9 +64,12 @@ class Group:
         return self.parts[0] if self.keys is None else joined(self.parts)
 
 
+def unknown_name(known: Iterable[str]) -> str:
+    return "(missing)" if any(name.lower() == "unknown" for name in known) else "unknown"
+
+
 def unknown_group(known: Sequence[Group], columns: int) -> Group:
-    is_taken = any(group.name.lower() == "unknown" for group in known)
-    return Group(("(missing)" if is_taken else "unknown",) * columns, None)
+    return Group((unknown_name(group.name for group in known),) * columns, None)
 
 
 @dataclass(frozen=True)

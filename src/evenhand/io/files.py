@@ -19,6 +19,7 @@ from evenhand.io.formats.parquet import ParquetReader, partition_values, scan_co
 from evenhand.io.formats.reader import Batch, FileReader, Wanted
 from evenhand.io.formats.statistics import read_statistics_file
 from evenhand.io.formats.text import TextFile
+from evenhand.io.frames import EXACT_FLOATS
 from evenhand.io.headers import folded
 from evenhand.io.paths import KINDS, PathLike, find_files, sampled_digest, suffix_of
 from evenhand.io.pipes import with_pipes_spooled
@@ -138,7 +139,7 @@ class Files:
             return rows
         for column in rows:
             is_widened = column.dtype.is_integer() and schema[column.name].is_float()
-            if is_widened and (column.cast(pl.Float64).abs() >= 2**53).any():
+            if is_widened and (column.cast(pl.Float64).abs() >= EXACT_FLOATS["Float64"]).any():
                 raise InputError(
                     f"Column {column.name!r} holds long whole numbers in {piece.table.title}, and "
                     "fractions in another file, so its last digits would be lost. Save it as one "

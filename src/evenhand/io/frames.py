@@ -189,7 +189,7 @@ def _from_objects(name: str, values: list[Any]) -> pl.Series:
 
 def _floats(name: str, values: list[Any], *, has_integers: bool) -> pl.Series:
     array = np.array(values, np.float64)
-    if has_integers and (np.abs(array) >= 2**53).any():
+    if has_integers and (np.abs(array) >= EXACT_FLOATS["Float64"]).any():
         # A long id beside a NaN must keep its last digits.
         present = [None if _is_missing(value) else value for value in values]
         if all(type(value) is not float for value in present):

@@ -1,7 +1,7 @@
 """How files are to be read, where their content does not say."""
 
 import codecs
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evenhand.errors import InputError
 
@@ -26,6 +26,10 @@ class Reading(NamedTuple):
                 f"There is no `encoding` called {self.encoding!r}. Give one such as utf-8, cp1250, "
                 "latin-1 or shift_jis."
             ) from None
+
+    @classmethod
+    def taken_from(cls, options: dict[str, Any]) -> "Reading":
+        return cls(*(options.pop(name, None) for name in cls._fields))
 
     def check_unused(self) -> None:
         """Refuse these options for data that are in no file."""

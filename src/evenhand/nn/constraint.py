@@ -9,10 +9,8 @@ from torch import Tensor, nn
 
 from evenhand.criteria import linear_criterion
 from evenhand.errors import InputError
-from evenhand.estimators.sensitive_features import read_groups
+from evenhand.estimators.sensitive_features import MOST_FITTED_GROUPS, read_groups
 from evenhand.options import number, whole_number
-
-MOST_GROUPS = 500
 
 _UPDATE_ROWS = 1024  # the multipliers move once in so many rows, which keeps a step cheap
 _MEMORY_ROWS = 4096  # recent rates are those of about so many rows
@@ -62,7 +60,8 @@ class FairnessConstraint(nn.Module):
         super().__init__()
         self.criterion = linear_criterion(criterion)
         self.tolerance = number("tolerance", tolerance, 0, 1)
-        self.groups, rates = whole_number("groups", groups, 2, MOST_GROUPS), self.criterion.rates
+        self.groups = whole_number("groups", groups, 2, MOST_FITTED_GROUPS)
+        rates = self.criterion.rates
         # A cell is a group and an outcome, with the unknown group first.
         cells = 2 * (self.groups + 1)
         self.register_buffer("multipliers", torch.zeros(len(rates), self.groups, self.groups))

@@ -39,7 +39,8 @@ class Eraser:
         >>> from evenhand.demos.news_log import simulated_news
         >>> log = simulated_news(users=200).log()
         >>> model = rec.train(log, epochs=1)
-        >>> vectors, items = model.embed(log), model.serve(log).item_table()
+        >>> vectors = model.embed(log, before_test=True)
+        >>> items = model.serve(log).item_table()
         >>> rec.erase(vectors, items, log, attribute="gender").transform(vectors).columns
         ['user', 'vector']
     """
@@ -78,6 +79,8 @@ class Eraser:
 
     def _erased(self, vectors: Any) -> Vectors:
         width = len(self.erasure.offset)
+        if isinstance(vectors, torch.Tensor):
+            vectors = vectors.detach().cpu().float().numpy()
         try:
             numbers = np.array(vectors, np.float32)
         except (TypeError, ValueError):
@@ -112,7 +115,8 @@ def load_eraser(path: PathLike) -> Eraser:
         >>> from evenhand.demos.news_log import simulated_news
         >>> log = simulated_news(users=200).log()
         >>> model = rec.train(log, epochs=1)
-        >>> vectors, items = model.embed(log), model.serve(log).item_table()
+        >>> vectors = model.embed(log, before_test=True)
+        >>> items = model.serve(log).item_table()
         >>> rec.erase(vectors, items, log, attribute="gender").save("eraser.safetensors")
         >>> rec.load_eraser("eraser.safetensors").report.attributes
         ('gender',)

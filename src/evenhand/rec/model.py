@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from evenhand.errors import needs_extra
+from evenhand.errors import InputError, needs_extra
 from evenhand.io.paths import PathLike
 from evenhand.rec.data.log import ClickLog
 from evenhand.rec.data.ragged import Indices
@@ -27,6 +27,7 @@ class Lineage:
 
     until: float | None = None  # the time of its log's last click
     clicks: int | None = None  # in its log
+    after: float | None = None  # it was validated and tested only on what came after this time
     withhold: float | None = None
     has_seen_groups: bool
 
@@ -148,4 +149,13 @@ class Recommender:
         export(self.serve(log), Path(folder))
 
     def _known(self, log: ClickLog, before_test: bool) -> Indices:
-        return split_log(log, self.test_from).before_test if before_test else log.clicks.lengths
+        if not before_test:
+            return log.clicks.lengths
+        split = split_log(log, self.test_from)
+        if self.report.final and not len(split.test):
+            raise InputError(
+                "This model's final fit has learnt every click in this log. Leave out "
+                "`before_test`, "
+                "or give a newer log."
+            )
+        return split.before_test

@@ -182,7 +182,8 @@ class ErasureReport(Result):
         >>> from evenhand.demos.news_log import simulated_news
         >>> log = simulated_news(users=200).log()
         >>> model = rec.train(log, epochs=1)
-        >>> vectors, items = model.embed(log), model.serve(log).item_table()
+        >>> vectors = model.embed(log, before_test=True)
+        >>> items = model.serve(log).item_table()
         >>> rec.erase(vectors, items, log, attribute="gender").report.verdicts["stage"].n_unique()
         2
     """

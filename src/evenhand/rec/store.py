@@ -12,7 +12,7 @@ import torch
 
 from evenhand.errors import InputError
 from evenhand.io.destinations import replacing
-from evenhand.io.documents import json_text, read_document
+from evenhand.io.documents import DAMAGE, json_text, read_document
 from evenhand.io.paths import PathLike
 from evenhand.io.writing.tables import write_table
 from evenhand.rec.data.vocabulary import Vocabulary
@@ -118,7 +118,7 @@ def load(folder: PathLike, device: str = "cpu") -> Recommender:
     document = read_document(folder / DESCRIPTION, {FORMAT: VERSION})
     try:
         model = _restored(document, (folder / WEIGHTS).read_bytes())
-    except (OSError, LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+    except (OSError, *DAMAGE) as error:
         reason = f"{type(error).__name__}: {str(error).splitlines()[0]}"
         raise InputError(
             f"The model in {folder} is damaged ({reason}). Restore it, or train it again."

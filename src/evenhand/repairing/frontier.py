@@ -215,7 +215,9 @@ def frontier(
         counts.check_direction()
         if one_cutoff:
             origin = counts.origin.through("frontier", counts.cells.roles.to_dict() | asked)
-            return sweep_cutoffs(counts, data, confidence or 0.95, costs, origin)
+            return sweep_cutoffs(
+                counts, data, 0.95 if confidence is None else confidence, costs, origin
+            )
         sweep = ThresholdSweep(counts, request)
 
     free = sweep.free()

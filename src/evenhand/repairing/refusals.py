@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from evenhand.errors import RefusalError
-from evenhand.messages import listing, message, quantity
+from evenhand.messages import Message, listing, message, quantity
 from evenhand.repairing.pool import Pool
 from evenhand.repairing.request import Request
 from evenhand.stats.arrays import roughly
@@ -115,3 +115,8 @@ def _looser(request: Request) -> str:
     asked = [f"`tolerance={gap:g}`" for gap in set(gaps.values())]
     asked += [f"`min_ratio={request.min_ratio:g}`"] if request.min_ratio else []
     return f"ask for {' and '.join(asked)}, which these data support"
+
+
+def forced_note() -> Message:
+    text = "This promise is kept mostly by chance, because the data are too few. It was forced."
+    return message("forced", text)

@@ -20,6 +20,7 @@ from evenhand.options import checks_option_names, least_people, whole_number
 from evenhand.repairing.counts import ScoreCounts
 from evenhand.repairing.driver import Driver
 from evenhand.repairing.policy import Policy
+from evenhand.repairing.refusals import forced_note
 from evenhand.repairing.request import Criteria, Floors, Request, Tolerances
 from evenhand.repairing.thresholds.candidates import Blend
 from evenhand.repairing.thresholds.effects import Effects
@@ -308,8 +309,7 @@ def _roc_table(counts: ScoreCounts) -> pl.DataFrame | list[Row]:
 def _notes(effects: Effects) -> Iterator[Message]:
     fit, counts = effects.fit, effects.counts
     if not fit.supported:
-        text = "This promise is kept mostly by chance, because the data are too few. It was forced."
-        yield message("forced", text)
+        yield forced_note()
     for rate in effects.objective.request.tolerances:
         for group in counts.compared[counts.sizes(rate)[counts.compared] == 0]:
             name = counts.attribute.names[group]

@@ -24,7 +24,7 @@ _NO_EDGE = 1e300  # a split that parts the missing from the rest
 def terms_of(table: pl.DataFrame, numbers: Collection[str], *, baseline: bool) -> list[Term]:
     """A term for each number, and for each common value of any other column.
 
-    With a `baseline`, or where there are only two, the commonest value has none. A blank or an
+    With a `baseline`, or where there are only two, the commonest value has none. A rare or an
     unseen value then counts as that one, and not as something that no one had.
     """
     terms = []
@@ -45,7 +45,8 @@ def usual_of(table: pl.DataFrame, terms: Sequence[Term]) -> dict[str, Usual]:
     for name, is_number in {each.column: each.value is None for each in terms}.items():
         if not is_number:
             common, share = _common(table[name])
-            usual[name] = Usual(round(share, 2), tuple(key for each in common for key in each.keys))
+            if keys := tuple(key for each in common for key in each.keys if key):
+                usual[name] = Usual(round(share, 2), keys)
             continue
         values = table[name].drop_nulls().drop_nans().to_numpy()
         scale = Scale.of_scores(values, np.ones(len(values))) if len(values) else None
@@ -54,7 +55,7 @@ def usual_of(table: pl.DataFrame, terms: Sequence[Term]) -> dict[str, Usual]:
 
 
 def _common(column: pl.Series) -> tuple[list[Term], float]:
-    """A term for each common value, commonest first; and the share of the rows that have one."""
+    """A term for each common value, commonest first; and the share with one that is not blank."""
     distinct = Distinct.of(column)
     keys, place = np.unique(list(map(value_key, distinct.values)), return_inverse=True)
     counts = np.bincount(place, distinct.sizes())
@@ -67,7 +68,7 @@ def _common(column: pl.Series) -> tuple[list[Term], float]:
         Term(column.name, key, tuple(sorted(synonyms.get(key, frozenset()) - {key})))
         for key in keys[order].tolist()
     ]
-    return terms, float(counts[order].sum() / len(column))
+    return terms, float(counts[order][keys[order] != ""].sum() / len(column))
 
 
 def trees_of(model: Any, rounds: int | None = None) -> tuple[float, tuple[Split | float, ...]]:

@@ -61,7 +61,6 @@ Block = Heading | Paragraph | Bullets | Table
 @dataclass(frozen=True)
 class Subheading:
     text: str
-    minor: bool = False
 
 
 @dataclass(frozen=True)
@@ -121,8 +120,8 @@ def figures(*charts: Chart | None) -> Iterator[Figures]:
     return (Figures(present[at : at + 2]) for at in range(0, len(present), 2))
 
 
-def demoted(blocks: Iterable[Block], *, minor: bool = False) -> Iterator[Part]:
-    return (Subheading(each.text, minor) if isinstance(each, Heading) else each for each in blocks)
+def demoted(blocks: Iterable[Block]) -> Iterator[Part]:
+    return (Subheading(each.text) if isinstance(each, Heading) else each for each in blocks)
 
 
 def first_bullets(items: Sequence[str]) -> Iterator[Part]:

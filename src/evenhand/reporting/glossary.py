@@ -30,6 +30,14 @@ ATTACK_METHOD = (
 )
 
 
+ADJUSTING_AND_THE_LAW = "Adjusting by group is unlawful in some settings."
+TAKE_ADVICE_ON_ADJUSTING = ("Take legal advice before deciding by group.", ADJUSTING_AND_THE_LAW)
+WEIGH_THE_PRICE = (
+    "Weigh the price.",
+    "`frontier` shows what a tighter or a looser tolerance would cost.",
+)
+WEIGH_LEAKAGE = ("Weigh leakage against quality.", "More `strength` gives less of both.")
+FIXED_DRAWS = "Random choices are fixed by each person's id, so they never change."
 RANKING_METHOD = "Ranking quality is measured on clicks that were held out of training."
 RECOMMENDER_TERMS = [
     ("Attacker", "A model that tries to guess a user's attribute from what is recommended."),

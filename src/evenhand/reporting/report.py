@@ -44,7 +44,7 @@ def write_report(
     """Write a result as one HTML file that needs no script or network, to read, print and sign.
 
     Args:
-        result: an audit, policy, calibrator, frontier, comparison or recommender's result.
+        result: any result, also one from `load`.
         path: the file to write. It is written whole or not at all, and never over an input.
         title: a heading in place of the usual one.
         show_small: give the figures of groups of fewer than 5 people, and not only their number.

@@ -86,7 +86,7 @@ def summarise(result: Result, *, full: bool = False, show_small: bool = False) -
             blocks.pop()
             said = f"{last.text} {said}"
         blocks.append(Paragraph(said))
-    return [*blocks, Bullets(notes[:MOST_ROWS], "Notes")] if notes else blocks
+    return [*blocks, Bullets(notes if full else notes[:MOST_ROWS], "Notes")] if notes else blocks
 
 
 def page_of(result: Result) -> Iterator[Part]:

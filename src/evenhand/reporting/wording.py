@@ -7,7 +7,7 @@ import polars as pl
 
 from evenhand.formatting import level
 from evenhand.groups.grouping import joined
-from evenhand.messages import spoken
+from evenhand.messages import as_message, spoken
 from evenhand.reporting.blocks import Block, Paragraph, Table
 
 MOST_GROUPS_SHOWN = 20
@@ -34,10 +34,10 @@ def words(name: str) -> str:
     return name.replace("_", " ")
 
 
-def largest_groups(groups: pl.DataFrame, most: int | None = MOST_GROUPS_SHOWN) -> list[str]:
+def largest_groups(groups: pl.DataFrame, most: int = MOST_GROUPS_SHOWN) -> list[str]:
     """The names of the largest groups, in the table's own order."""
     kept = groups.with_row_index().sort("people", descending=True, maintain_order=True)
-    return kept.head(most or len(groups)).sort("index")["group"].to_list()
+    return kept.head(most).sort("index")["group"].to_list()
 
 
 def with_rest_noted(table: Table, shown: int, total: int, what: str = "groups") -> list[Block]:
@@ -92,6 +92,8 @@ def repaired_for(policy: Any, aim: str, bound: str) -> str:
         "best_effort": "as well as these data allow",
         "textbook": "on these rows only (the textbook solution)",
     }[policy.mode]
+    if any(as_message(note).kind == "tolerance_missed" for note in policy.notes):
+        how = "by force, which misses that"
     return (
         f"Repaired for {aim} by {joined(policy.rule.grouping.columns)}, {how}: on new people "
         f"{bound}, with {level(policy.confidence)} confidence."

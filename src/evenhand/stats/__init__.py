@@ -1,1 +1,1 @@
-"""Arrays in, arrays out: intervals, hulls, curve fits, erasure and the mixing programme."""
+"""Arrays in, arrays out: intervals, curve fits, erasure and the mixing programme."""

@@ -35,11 +35,6 @@ def run_starts(*sorted_keys: NDArray[np.generic]) -> Flags:
     return starts
 
 
-def optional(value: float | np.floating) -> float | None:
-    """Turn NaN into None, which tables and JSON show as undefined."""
-    return None if math.isnan(value) else float(value)
-
-
 def roughly(amount: float) -> int:
     """Round up to two significant figures, for advice on how many rows to gather."""
     unit = 10 ** max(0, math.floor(math.log10(max(amount, 1))) - 1)

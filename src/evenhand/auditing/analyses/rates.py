@@ -13,7 +13,7 @@ from evenhand.auditing.measuring import Quantity, gaps_between
 from evenhand.auditing.scope import Scope
 from evenhand.auditing.verdicts import JUDGED, judged
 from evenhand.counting.confusion import Estimates
-from evenhand.criteria import RATES, Rate, criteria_measurable
+from evenhand.criteria import ALL_RATES, RATES, Rate, criteria_measurable
 from evenhand.results import Row, Tables
 from evenhand.stats.intervals import critical
 
@@ -93,7 +93,7 @@ def rate_rows(scope: Scope, rates: Sequence[Rate], estimates: Estimates) -> list
     )
     for row in rows:
         if math.isnan(row["value"]):
-            row["reason"] = f"no {_needs(scope, RATES[row['metric']])}"
+            row["reason"] = f"no {_needs(scope, ALL_RATES[row['metric']])}"
     return rows
 
 

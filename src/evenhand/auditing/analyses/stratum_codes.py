@@ -5,7 +5,7 @@ import numpy as np
 from evenhand.auditing.scope import Scope
 from evenhand.errors import InputError
 from evenhand.groups.encoding import UNKNOWN
-from evenhand.groups.grouping import joined
+from evenhand.groups.grouping import joined, unknown_name
 from evenhand.stats.arrays import totals
 
 MOST_CELLS = 5_000_000  # groups × strata
@@ -34,5 +34,6 @@ class Strata:
         cells, first = self.cells, self._first[stratum]
         codes = ((key, cells.codes[key][first]) for key in cells.roles.controls)
         return joined(
-            "unknown" if code == UNKNOWN else cells.names[key][code] for key, code in codes
+            unknown_name(cells.names[key]) if code == UNKNOWN else cells.names[key][code]
+            for key, code in codes
         )

@@ -18,6 +18,7 @@ from evenhand.auditing.single_audit import audit_cells, favourable_decision
 from evenhand.counting.cells import Cells
 from evenhand.counting.chances import named_chances, observe_chances
 from evenhand.counting.roles import Roles
+from evenhand.criteria import Rate
 from evenhand.errors import InputError
 from evenhand.groups.reference import named_references
 from evenhand.groups.values import natural_order, spelling
@@ -37,6 +38,8 @@ def audit_probabilities(
     asked: Mapping[str, Any],
 ) -> Audit:
     _check_options(options, request)
+    if "every" in asked:
+        raise InputError("`every` cannot be used with `group_probabilities`. Leave it out.")
     named = {
         spelling(name): each
         for name, each in named_chances("group_probabilities", probabilities, "groups").items()
@@ -45,6 +48,8 @@ def audit_probabilities(
     observed, found = observe_chances(data, options, named, needs_groups=False)
     columns = dict(zip(named, found, strict=True))
     roles = observed.roles
+    if len(roles.groups) > 1:
+        raise InputError("With `group_probabilities`, name one column of known `groups`.")
     decided = observed.decided()
     chances = {
         group: nw.col(column) / nw.sum_horizontal(*found) for group, column in columns.items()
@@ -124,10 +129,14 @@ def _check_options(options: Mapping[str, Any], request: AuditRequest) -> None:
             "`group_probabilities` audits decisions. Give a `decision`, or a `score` and one "
             "`threshold`."
         )
-    if any(each.name == "auc" for each in request.metrics):
-        raise InputError(
-            "The AUC cannot be estimated from `group_probabilities`. Leave it out of `metrics`."
-        )
+    for metric in request.metrics:
+        if not isinstance(metric, Rate):
+            raise InputError(
+                f"The metric {metric.name!r} cannot be estimated from `group_probabilities`, "
+                "which gives only rates. Leave it out of `metrics`."
+            )
+        if metric.needs_outcomes and options.get("label") is None:
+            raise InputError(f"The metric {metric.name!r} needs outcomes in `label`.")
 
 
 def _cells(roles: Roles, names: Sequence[str], unmixed: Unmixed) -> Cells:

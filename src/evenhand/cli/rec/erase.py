@@ -58,6 +58,7 @@ def erase(
         clicks=clicks,
         test_from=test_from,
         columns=reading.columns,
+        skip_unknown_items=reading.skip_unknown_items,
         confidence=confidence,
         seed=seed,
     )

@@ -108,7 +108,10 @@ def export(model: Path, data: Path, /, *, out: Path, reading: LogFlags = LogFlag
         data: The folder of the log whose items are encoded.
         out: The folder to write in.
     """
-    rec.load(model).export(reading.log(data), out)
+    loaded, log = rec.load(model), reading.log(data)
+    for note in log.notes:
+        warn(note)
+    loaded.export(log, out)
     print(printable(f"Wrote {out / ITEM_VECTORS} and {out / ENCODER}."))
 
 

@@ -72,8 +72,8 @@ def train(
         ids: Learn a vector for each item's id. By default, yes unless items are short-lived.
         word_vectors: Pretrained word vectors: a GloVe or fastText text file, or a table of word and
             vector.
-        start: A model to carry on from, on this log or on one with newer clicks. Options that are
-            not given are taken from it.
+        start: A model to carry on from, on this log or on one with newer clicks. Its recipe,
+            strength, attributes and size are kept unless others are given.
         keep_u_b: Also save the encoder of u_b, which is built to reveal the attribute.
         brief: Attack only the top 10 and the vectors, in a third of the time.
         device: cpu, cuda or cuda:N.

@@ -17,7 +17,7 @@ from evenhand.estimators.inputs import Sample, check_paired, positive_class, rea
 from evenhand.estimators.learners import check_refittable
 from evenhand.estimators.splits import splits_of
 from evenhand.messages import Message, listing, message, rows_are
-from evenhand.options import choice, number, several, whole_number
+from evenhand.options import check_jobs, choice, number, several
 from evenhand.progress import progress_bar
 from evenhand.provenance import Origin, given_options
 from evenhand.repairing.request import Request
@@ -87,8 +87,8 @@ def compare(
     request = Request.of(criterion, tolerance, confidence, costs, budget)
     chosen = [choice("methods", each, METHODS) for each in several(methods)]
     kept = 1 - number("test_size", test_size, 0, 1, ends=False)
-    if n_jobs is not None and whole_number("n_jobs", n_jobs, -1024) == 0:
-        raise InputError("`n_jobs` cannot be 0. Give 1 or more, or -1 for every core.")
+    check_jobs(n_jobs)
+
     check_learner(estimator)
     check_refittable(estimator)
     everyone = read_sample(X, y, sensitive_features, sample_weight, ids)

@@ -1,6 +1,7 @@
 """A threshold policy around a learner, with or without the group at decision time."""
 
 import math
+import warnings
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -10,8 +11,13 @@ from sklearn.frozen import FrozenEstimator
 
 from evenhand.applying.draws import drawn_classes
 from evenhand.errors import InputError
-from evenhand.estimators.deciding import DecidingClassifier, counting_held_out, positive_matters
-from evenhand.estimators.draws import draw_keys
+from evenhand.estimators.deciding import (
+    TIES_MATTER,
+    DecidingClassifier,
+    counting_held_out,
+    positive_matters,
+)
+from evenhand.estimators.draws import draw_keys, tie_noise
 from evenhand.estimators.inputs import Sample
 from evenhand.estimators.learners import (
     as_chance,
@@ -180,8 +186,10 @@ class PolicyClassifier(DecidingClassifier):
         return self._labels(probability, X, ids)
 
     def _fit_classes(self, learner: Any, sample: Sample, request: Request) -> None:
-        if self.threshold is not None or self.positive is not None:
-            raise InputError("`threshold` and `positive` are for two classes. Leave them out.")
+        if self.threshold is not None or self.positive is not None or self.adverse:
+            raise InputError(
+                "`threshold`, `positive` and `adverse` are for two classes. Leave them out."
+            )
 
         def chances(model: Any, part: Sample) -> Floats:
             return class_chances(
@@ -218,13 +226,21 @@ class PolicyClassifier(DecidingClassifier):
                 **named,
                 **asked,
             )
-        self.policy_, self.bound_ = policy, policy.bound
+        self.policy_, self.bound_, self.ratio_bound_ = policy, policy.bound, np.nan
         self.gap_ = max(
             policy.gaps.filter(pl.col("criterion").is_in(list(criteria)))["fitted"].fill_null(0)
         )
         self.left_to_chance_ = dict(
             policy.groups.filter(status="compared").select("group", "left_to_chance").rows()
         )
+        kept, each_class = judged.without_groups_under(self.min_group), policy.probability(table).T
+        if judged.ids is None and max(tie_noise(each, kept) for each in each_class) > TIES_MATTER:
+            self.bound_ = self.gap_ = np.nan
+            warnings.warn(
+                "Many rows are identical and so share a draw, so no gap can be vouched for. "
+                "Pass `ids` to fit and predict, or set `deterministic=True`.",
+                stacklevel=3,
+            )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -14,7 +14,7 @@ from evenhand.estimators.base import check_learner, seed_from
 from evenhand.estimators.inputs import Sample, check_paired, positive_class, read_sample
 from evenhand.estimators.learners import as_chance, check_refittable
 from evenhand.estimators.searching.candidates import MOST_DROPPED, Workshop, droppable
-from evenhand.estimators.searching.judging import Attribute, Judge
+from evenhand.estimators.searching.judging import GroupColumn, Judge
 from evenhand.estimators.searching.result import Alternatives
 from evenhand.estimators.searching.search import Search
 from evenhand.estimators.searching.serving import Serving
@@ -25,7 +25,7 @@ from evenhand.groups.encoding import renumbered
 from evenhand.groups.reference import named_references
 from evenhand.groups.values import value_key
 from evenhand.messages import Message, listing, message, rows_are
-from evenhand.options import least_people, number, whole_number
+from evenhand.options import check_jobs, least_people, number, whole_number
 from evenhand.privacy import FEWEST_SHOWN
 from evenhand.progress import progress_bar
 from evenhand.provenance import Origin, given_options
@@ -111,6 +111,7 @@ def alternatives(
         criterion, tolerance, min_ratio, max_loss, confidence, costs, budget, adverse
     )
     max_loss = None if max_loss is None else number("max_loss", max_loss, 0)
+    check_jobs(n_jobs)
     check_learner(estimator)
     check_refittable(estimator)
     sample = read_sample(X, y, sensitive_features, sample_weight, ids)
@@ -137,9 +138,7 @@ def alternatives(
         jobs = [delayed(workshop.without)(*each) for each in dropped.items()]
         jobs += [delayed(workshop.other)(str(name), each) for name, each in (others or {}).items()]
         bar.advance(task)
-        for candidate in Parallel(
-            n_jobs and whole_number("n_jobs", n_jobs, -1024), return_as="generator"
-        )(jobs):
+        for candidate in Parallel(n_jobs, return_as="generator")(jobs):
             if re.fullmatch(r"Refit \d+", candidate.name) or candidate.name in [
                 each.candidate.name for each in search.tried
             ]:
@@ -153,11 +152,7 @@ def alternatives(
     z = search.critical()
     chosen, nearest = search.choose(z)
     if drop_features is True and not dropped:
-        text = (
-            f"No feature was dropped: X has to be a table of 2 to {MOST_DROPPED} columns, unless "
-            "`drop_features` names some."
-        )
-        notes.append(message("none_dropped", text))
+        notes.append(none_dropped())
     return Alternatives.of(
         search_tables(search, chosen, nearest, z),
         chosen=chosen and chosen.candidate.name,
@@ -222,7 +217,7 @@ def _attributes(
     reference: object,
     least: float,
     notes: list[Message],
-) -> Iterator[Attribute]:
+) -> Iterator[GroupColumn]:
     """Each column's groups, less those too small to judge. `notes` is told who is left out."""
     table = group_columns(sensitive_features)
     read = {column.name: read_groups(column) for column in table}
@@ -261,7 +256,7 @@ def _attributes(
                     groups=small,
                 )
             )
-        yield Attribute(
+        yield GroupColumn(
             name, names, renumbered(kept)[codes], keys.index(named[name]) if name in named else None
         )
 
@@ -277,3 +272,11 @@ def _share(workshop: Workshop, judge: Judge) -> float:
     if is_nearly_constant(selected, float(judge.weights @ judge.outcome)):
         raise nearly_constant(selected)
     return selected
+
+
+def none_dropped() -> Message:
+    text = (
+        f"No feature was dropped: X has to be a table of 2 to {MOST_DROPPED} columns, unless "
+        "`drop_features` names some."
+    )
+    return message("none_dropped", text)

@@ -13,7 +13,7 @@ from evenhand.applying.additive import AdditiveRule, Slope, Term, term_matrix
 from evenhand.counting.roles import Bins, Merges
 from evenhand.errors import InputError
 from evenhand.estimators.comparing.features import LEARNERS
-from evenhand.estimators.searching.alternatives import alternatives
+from evenhand.estimators.searching.alternatives import alternatives, none_dropped
 from evenhand.estimators.searching.candidates import droppable
 from evenhand.estimators.searching.result import Alternatives
 from evenhand.estimators.tables import TrainingTable
@@ -91,6 +91,8 @@ def alternatives_table(
         name: [at for at, each in enumerate(terms) if each.column == name]
         for name in droppable(table.features, drop_features)
     }
+    if drop_features is True and not places:
+        table.notes.append(none_dropped())
     model = LEARNERS[learner]()
     if learner == "logistic":
         model = make_pipeline(

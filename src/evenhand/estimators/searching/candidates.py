@@ -69,14 +69,7 @@ class Workshop:
         """The learner on the better decision for each row, weighted by how much better it is."""
 
         def fit() -> Candidate:
-            weights = np.abs(worth) * self.train.weights
-            # The same total weight keeps the learner's regularisation as strong as the user set it.
-            weights *= self.train.weights.sum() / weights.sum()
-            rows = replace(
-                self._prepared,
-                labels=np.where(worth > 0, self.positive, 1 - self.positive),
-                weights=weights,
-            )
+            rows = self._prepared.relabelled(worth, self.positive)
             return self._whole(
                 name, "refit", fit_learner(fresh(self._last, self.seed), rows, self.seed)
             )

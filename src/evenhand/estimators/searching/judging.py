@@ -17,7 +17,7 @@ _DRAWS = 4000
 
 
 @dataclass(frozen=True)
-class Attribute:
+class GroupColumn:
     """One column of groups. `codes` is for every row given, with −1 for those left out."""
 
     name: str
@@ -30,7 +30,7 @@ class Attribute:
 class Measured:
     """One rate of one attribute's groups under one candidate, with their effective sizes."""
 
-    attribute: Attribute
+    attribute: GroupColumn
     rate: Rate
     values: Floats
     sizes: Floats
@@ -63,7 +63,7 @@ class Judge:
     """Holds the rows that no candidate was fitted on."""
 
     def __init__(
-        self, rows: Sample, positive: int, attributes: Sequence[Attribute], request: Request
+        self, rows: Sample, positive: int, attributes: Sequence[GroupColumn], request: Request
     ) -> None:
         self.rows, self.attributes, self.request = rows, attributes, request
         self.outcome, self.weights = rows.labels == positive, rows.weights / rows.weights.sum()
@@ -78,12 +78,12 @@ class Judge:
         at = np.abs(above - selected).argmin()
         return float((values[at] + values[at + 1]) / 2)
 
-    def among(self, attribute: Attribute, rate: Rate) -> Ints:
+    def among(self, attribute: GroupColumn, rate: Rate) -> Ints:
         """Each row's group, or one past the last if the rate is not taken over it."""
         codes, count = attribute.codes[self.rows.positions], len(attribute.groups)
         return np.where(np.isin(self.outcome, rate.outcomes) & (codes >= 0), codes, count)
 
-    def measure(self, attribute: Attribute, rate: Rate, decided: Flags) -> Measured:
+    def measure(self, attribute: GroupColumn, rate: Rate, decided: Flags) -> Measured:
         index, count, weights = self.among(attribute, rate), len(attribute.groups) + 1, self.weights
         if (key := (attribute.name, rate.outcomes)) not in self._sizes:
             self._sizes[key] = effective_sizes(weights, index, count, self.rows.persons)[:-1]

@@ -47,7 +47,7 @@ from evenhand.results import Row
 from evenhand.stats.searching import after_selection
 
 MOST_CANDIDATES = 2_000_000
-MOST_SUBSETS = 5_000  # of features, each of which takes a pass over some counts
+MOST_FEATURE_SETS = 5_000  # of features, each of which takes a pass over some counts
 
 _MOST_HELD_BYTES = 600_000_000
 _POWER = 0.8
@@ -119,14 +119,14 @@ def subgroups(
         raise InputError("Give rows, and name the columns to build subgroups from with `features`.")
     if len(several(threshold)) > 1:
         raise InputError("Give one `threshold`, whose decisions are to be searched.")
-    reading = Reading(options.pop("sheet", None), options.pop("encoding", None))
+    reading = Reading.taken_from(options)
     edges = parse_bins(options.pop("bins", None) or {})
     roles = Roles.of(options, needs_groups=False)
     name, depth = metric_named(metric, roles), whole_number("depth", depth, 1, 3)
     top, confidence = whole_number("top", top, 1, 20), confidence_level(confidence)
     _check_size(
         sum(math.comb(len(names), size + 1) for size in range(depth)),
-        MOST_SUBSETS,
+        MOST_FEATURE_SETS,
         "sets of features",
     )
     observed = Observations(data, roles, reading, names, several(categorical))

@@ -46,6 +46,7 @@ class Split:
     validation: Cases
     test: Cases
     test_from: float | None  # None when each user's last click is the test
+    after: float | None = None  # no case is from this time or before
 
 
 def split_log(log: ClickLog, test_from: Moment | None = None, after: float | None = None) -> Split:
@@ -55,8 +56,8 @@ def split_log(log: ClickLog, test_from: Moment | None = None, after: float | Non
     Any other log holds out each user's last click, and validates on the one before. With
     `after`, the test and the validation are shares of what happened after that time.
     """
-    marked = log.impressions.times[log.impressions.clicked.lengths > 0]
-    if test_from is None and after is None and not len(marked):
+    is_marked = len(log.impressions.clicked.values) > 0
+    if test_from is None and after is None and not is_marked:
         return split_by_last_click(log)
     times = case_times(log) if after is None else case_times(log)[case_times(log) > after]
     start = _default_start(times, log.dated) if test_from is None else seconds_of(test_from, log)
@@ -67,7 +68,7 @@ def split_log(log: ClickLog, test_from: Moment | None = None, after: float | Non
         return log.clicks.where(log.times < moment).lengths
 
     def between(first: float, last: float) -> Cases:
-        if len(marked):
+        if is_marked:
             return _impression_cases(log, first, last)
         return _click_cases(log, (log.times >= first) & (log.times < last))
 
@@ -77,6 +78,7 @@ def split_log(log: ClickLog, test_from: Moment | None = None, after: float | Non
         validation=between(validation_start, start),
         test=between(start, np.inf),
         test_from=start,
+        after=after,
     )
 
 

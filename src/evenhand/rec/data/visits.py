@@ -49,7 +49,7 @@ class Visits:
 
     def times(self, log: ClickLog) -> Floats:
         """The time of each visit's last click, or of the log's first if it has none."""
-        times = np.append(log.times, log.times.min(initial=np.inf))
+        times = np.append(log.times, log.times.min() if len(log.times) else 0.0)
         ends = np.where(self.known > 0, log.clicks.offsets[self.users] + self.known, 0)
         return np.asarray(times[ends - 1])
 

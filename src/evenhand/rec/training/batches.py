@@ -93,7 +93,9 @@ class Sampler:
         return Ragged(np.arange(len(self)), np.append(firsts, len(self))), starts[firsts]
 
     def _batch(self, windows: Ragged, starts: Indices, random: np.random.Generator) -> Batch:
-        lasts = windows.values[windows.offsets[1:] - 1]
+        # Where times tie, the sample that knows most need not be a window's last.
+        by_known = np.lexsort((self.known[windows.values], windows.rows))
+        lasts = windows.values[by_known[windows.offsets[1:] - 1]]
         histories = self.log.clicks.take(self.users[lasts], starts, self.known[lasts])
         order = np.argsort(self.sources[windows.values] < 0, kind="stable")
         samples, rows = windows.values[order], windows.rows[order]

@@ -20,7 +20,7 @@ from evenhand.rec.data.readers.lists import read_clicks
 from evenhand.rec.data.readers.roles import Columns, TableReader
 from evenhand.rec.data.readers.vectors import read_user_vectors, read_vectors
 from evenhand.rec.data.splits import Moment, split_log
-from evenhand.rec.data.visits import Logged
+from evenhand.rec.data.visits import Logged, visits_at
 from evenhand.rec.eraser import Eraser
 from evenhand.rec.evaluation.lists import held_out_clicks, latest_lists, list_quality, lists_from
 from evenhand.rec.evaluation.ranking import Catalogue, Vectors
@@ -51,6 +51,7 @@ def erase(
     clicks: Any = None,
     test_from: Moment | None = None,
     columns: Columns | None = None,
+    skip_unknown_items: bool = False,
     confidence: float = 0.95,
     seed: int = 0,
     progress: bool = True,
@@ -78,7 +79,8 @@ def erase(
         >>> from evenhand.demos.news_log import simulated_news
         >>> log = simulated_news(users=200).log()
         >>> model = rec.train(log, epochs=1)
-        >>> vectors, items = model.embed(log), model.serve(log).item_table()
+        >>> vectors = model.embed(log, before_test=True)
+        >>> items = model.serve(log).item_table()
         >>> eraser = rec.erase(vectors, items, log, attribute="gender")
         >>> eraser.transform(vectors["vector"].to_numpy()).shape
         (200, 64)
@@ -97,13 +99,11 @@ def erase(
     withholding = draw_withholding(log, usable, attributes, withhold, seed)
     teaching, withheld = withholding.teaching(notes), withholding.withheld
 
-    latest = before.among(usable, 1)
     if clicks is None:
-        unseen = replace(latest, visits=latest.visits.until(split_log(log, test_from).before_test))
-        first = latest_lists(lists_from(log, unseen, catalogue, AUDITED_K), AUDITED_K, count)
-        known, later = held_out_clicks(log, first, test_from, notes)
+        known, later = _held_out(log, before.among(usable), catalogue, test_from, notes)
+
     else:
-        known, later = log.clicks.lengths, read_clicks(clicks, log, reader, False)
+        known, later = log.clicks.lengths, read_clicks(clicks, log, reader, skip_unknown_items)
     before = replace(before, visits=before.visits.until(known))
 
     memberships = memberships_of(log, known, teaching, True, seed)
@@ -155,6 +155,30 @@ def _catalogue(data: Any, log: ClickLog, width: int, reader: TableReader) -> Cat
         reader.notes.append(f"{bare:,} of the log's items have no vector, and are never listed.")
     rows = look_up(ids, log.items["item"]).to_numpy()
     return Catalogue(vectors[np.argsort(rows)], np.sort(rows))
+
+
+def _held_out(
+    log: ClickLog,
+    vectors: Logged[Vectors],
+    catalogue: Catalogue,
+    test_from: Moment | None,
+    notes: list[str],
+) -> tuple[Indices, Ragged | None]:
+    """As `held_out_clicks`. Where vectors have times, those say if they were made too late."""
+    known = split_log(log, test_from).before_test
+    if not known.any():
+        raise InputError("No click comes before `test_from`. Give a later one.")
+    latest = vectors.take(vectors.visits.thinned(1))
+    cut = latest.visits.until(known)
+    with_ties = visits_at(log, cut.users, cut.times(log))
+    if len(latest.visits) < len(vectors.visits) and (latest.visits.known > with_ties.known).any():
+        notes.append(
+            "Ranking quality was not measured: the vectors were made after the held-out clicks. "
+            "Make them without those, or give later `clicks`."
+        )
+        return log.clicks.lengths, None
+    lists = lists_from(log, replace(latest, visits=cut), catalogue, AUDITED_K)
+    return held_out_clicks(log, latest_lists(lists, AUDITED_K, len(known)), test_from, notes)
 
 
 def _divided(vectors: Logged[Vectors], withheld: Flags) -> tuple[Logged[Vectors], Logged[Vectors]]:

@@ -119,6 +119,7 @@ class _Keeping:
         top, rest = (given[:, None] @ favourites)[:, 0], given @ others
         # What scores as high as the last favourite is one of them, or has been seen.
         is_counted = rest >= top[:, -1:] - 1e-5 * top.abs().amax(1, keepdim=True)
+        is_counted |= self.is_padding[rows, -1:]  # every unseen item is a favourite
         stands_for = -torch.tensor(self.chances[drawn], dtype=torch.float32).log()
         offsets = torch.cat([self.is_padding[rows] * HIDDEN, is_counted * HIDDEN + stands_for], 1)
         return favourites, others, offsets, torch.cat([top, rest], 1)

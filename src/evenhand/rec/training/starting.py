@@ -33,8 +33,8 @@ def check_unchanged(model: Recommender, word_vectors: Any, **options: Any) -> No
             raise InputError(
                 f"`{name}` is {value}, and the model in `start` has {fixed[name]}. Leave one out."
             )
-    if word_vectors is not None and not shape.word_vector_width:
-        raise InputError("The model in `start` has no `word_vectors`. Leave one of the two out.")
+    if word_vectors is not None:
+        raise InputError("A model in `start` keeps its own word vectors. Leave out `word_vectors`.")
 
 
 def still_withheld(model: Recommender, withhold: float | None) -> tuple[str, ...] | None:
@@ -54,6 +54,15 @@ def split_after(model: Recommender, log: ClickLog, test_from: Moment | None) -> 
     until = model.lineage.until
     learnt_before = until if model.test_from is None else model.test_from
     has_newer = until is not None and bool((case_times(log) > until).any())
+    if learnt_before is None and test_from is not None:
+        raise InputError(
+            "The model in `start` does not say which clicks it has learnt. Leave out `test_from`."
+        )
+    if model.test_from is None and until is not None and not (log.times >= until).any():
+        raise RefusalError(
+            "The model in `start` has learnt this log's last clicks. Give its own log, or a "
+            "newer one."
+        )
     if test_from is not None:
         moment = seconds_of(test_from, log)
         if learnt_before is not None and moment < learnt_before:
@@ -73,4 +82,4 @@ def split_after(model: Recommender, log: ClickLog, test_from: Moment | None) -> 
         usual = split_log(log)
         if (usual.test_from or model.test_from) > model.test_from:
             return usual
-    return split_log(log, model.test_from)
+    return split_log(log, model.test_from, model.lineage.after)

@@ -82,8 +82,8 @@ def train(
         ids: Learn a vector for each item's id. By default, yes unless items are short-lived.
         word_vectors: Pretrained word vectors: a GloVe or fastText text file, or a table of word and
             vector.
-        start: A model to carry on from, on this log or on one with newer clicks. Options that are
-            not given are taken from it.
+        start: A model to carry on from, on this log or on one with newer clicks. Its recipe,
+            strength, attributes and size are kept unless others are given.
         out: A folder to save the model in. It holds a checkpoint meanwhile, and the same call
             resumes an interrupted run.
         keep_u_b: Also save the encoder of u_b, which is built to reveal the attribute.
@@ -126,7 +126,9 @@ def train(
         memberships = memberships_of(log, known, teaching, plan.infer, seed) if teaching else None
         fitted = replace(fitting, memberships=memberships).run(place, checkpoint, progress)
         if plan.erase and memberships is not None:
-            end_with_erasure(fitted, log, known, memberships, plan.correction, seed)
+            # A fit can hide the very vectors that it saw, so it sees none that will judge it.
+            earlier = np.minimum(known, fitting.split.before_test - withholding.withheld).clip(0)
+            end_with_erasure(fitted, log, earlier, memberships, plan.correction, seed)
         return fitted
 
     fitting = Fitting(
@@ -173,6 +175,7 @@ def train(
     lineage = Lineage(
         until=until,
         clicks=len(log.times),
+        after=split.after,
         withhold=start.lineage.withhold if start and is_kept else share,
         has_seen_groups=plan.uses_groups or bool(start and start.lineage.has_seen_groups),
     )

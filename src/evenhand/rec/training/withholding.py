@@ -87,4 +87,6 @@ def draw_withholding(
     combinations, crossed[has_any] = np.unique(codes[has_any], axis=0, return_inverse=True)
     strata = UserGroups(tuple(map(str, combinations)), crossed)
     sizes = np.rint(share * strata.sizes).astype(np.int64)
+    if len(groups) > 1:  # the roundings of many small combinations would add up
+        sizes = np.diff(np.rint(share * strata.sizes.cumsum()), prepend=0).astype(np.int64)
     return Withholding(groups, strata.sample(sizes, seed))

@@ -149,6 +149,10 @@ def calibrate(
         "method", method or ("platt" if features is None else "multi"), (*METHODS, "multi")
     )
     if method == "multi":
+        if shared or min_group is not None:
+            raise InputError(
+                "`shared` and `min_group` have no part in multicalibration. Leave them out."
+            )
         from evenhand.repairing.calibration.multi import multicalibrate
 
         data, options = prepare_input(data, options | {"control": features})
@@ -156,8 +160,10 @@ def calibrate(
         return multicalibrate(
             data, options, names, categorical, confidence_level(confidence), seed, asked
         )
-    if features is not None:
-        raise InputError("`features` are for `method=multi`. Name that, or give `groups`.")
+    if features is not None or categorical is not None:
+        raise InputError(
+            "`features` and `categorical` are for `method=multi`. Name that, or give `groups`."
+        )
     data, options = prepare_input(data, options)
     standard = Standard.of(confidence, min_group=min_group)
     counts = ScoreCounts.of(data, options, min_group)

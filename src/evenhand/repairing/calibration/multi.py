@@ -46,7 +46,7 @@ def multicalibrate(
     asked: Mapping[str, Any],
 ) -> Multicalibrator:
     given = dict(options)
-    reading = Reading(given.pop("sheet", None), given.pop("encoding", None))
+    reading = Reading.taken_from(given)
     if unused := [
         name
         for name in (
@@ -74,10 +74,8 @@ def multicalibrate(
     names = [name for name in names if name != score]
     observed = Observations(data, roles, reading, names, several(categorical))
     outcome = observed.outcomes()
-    if observed.rows > MOST_ROWS:
-        raise InputError(
-            f"Multicalibration works in memory, on up to {MOST_ROWS:,} rows. Give a sample."
-        )
+    _check_size(observed.rows)
+
     units = {"unit": nw.col(roles.cluster)} if roles.cluster else {}
     columns = {f"feature{at}": nw.col(name) for at, name in enumerate([score, *names])}
     rows = observed.source.collect(
@@ -85,6 +83,11 @@ def multicalibrate(
             **columns, **units, outcome=outcome, weight=observed.weight, people=observed.people
         )
     )
+    if roles.count:  # people are held out, and leaves are filled, one by one
+        copies = rows["people"].ceil().cast(pl.Int64)
+        _check_size(int(copies.sum()))
+        rows = rows.with_columns(pl.col("weight", "people") / copies)
+        rows = rows[np.arange(len(rows)).repeat(copies.to_numpy())]
     table = rows.select(
         pl.col(column).alias(name) for column, name in zip(columns, [score, *names], strict=True)
     )
@@ -195,6 +198,13 @@ def _fitted(
 
 def _losses(margins: Floats, y: Floats) -> Floats:
     return np.asarray(-log_expit((2 * y - 1) * margins))
+
+
+def _check_size(people: float) -> None:
+    if people > MOST_ROWS:
+        raise InputError(
+            f"Multicalibration works in memory, on up to {MOST_ROWS:,} people. Give a sample."
+        )
 
 
 def _loss_rows(

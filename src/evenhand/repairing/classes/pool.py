@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from evenhand.applying.classes import CHANCE_STEPS, Choice, chosen_classes
+from evenhand.applying.classes import CHANCE_STEPS, Choice, chances_of, chosen_classes
 from evenhand.criteria import Rate
 from evenhand.errors import InputError
 from evenhand.repairing.classes.rows import ClassRows
@@ -250,12 +250,7 @@ class ClassPool(Pool):
     def left_to_chance(self, mixture: Mixture) -> Floats:
         shares = []
         for part, choices in zip(self.parts, self.choices(mixture), strict=True):
-            chances = np.zeros(part.probabilities.shape)
-            for each in choices:
-                chances[
-                    chosen_classes(part.probabilities, each.scale, each.offset),
-                    np.arange(len(part.weight)),
-                ] += each.chance
+            chances = chances_of(part.probabilities, choices)
             shares.append(np.average(1 - chances.max(axis=0), weights=part.weight))
         return np.array(shares)
 

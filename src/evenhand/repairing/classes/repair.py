@@ -6,13 +6,14 @@ from typing import Any, cast
 
 import numpy as np
 
-from evenhand.applying.classes import Choice, ClassRule, chosen_classes
+from evenhand.applying.classes import Choice, ClassRule, chances_of
 from evenhand.messages import Message, listing, message
 from evenhand.privacy import FEWEST_SHOWN
 from evenhand.repairing.classes.policy import ClassPolicy
 from evenhand.repairing.classes.pool import ClassPool, ClassRate, with_class_rates
 from evenhand.repairing.classes.rows import ClassRows
 from evenhand.repairing.driver import Driver, Fit
+from evenhand.repairing.refusals import forced_note
 from evenhand.repairing.request import Request
 from evenhand.results import Row, Tables, rows_of
 from evenhand.stats.arrays import Floats, generator, share, totals
@@ -65,10 +66,7 @@ def repair_classes(pool: ClassPool, seed: int, asked: Mapping[str, Any]) -> Clas
 
 def class_notes(pool: ClassPool, fit: Fit | None = None) -> Iterator[Message]:
     if fit and not fit.supported:
-        yield message(
-            "forced",
-            "This promise is kept mostly by chance, because the data are too few. It was forced.",
-        )
+        yield forced_note()
     if left := [each.name for each in pool.data.groups if each.name not in pool.names]:
         text = (
             "Unknown or too small, and so left out of the repair and given the likeliest class: "
@@ -89,11 +87,7 @@ class ClassEffects:
         fitted = np.zeros(self.rows.probabilities.shape)
         for group, choices in enumerate(self.choices):
             members = np.flatnonzero(self.rows.group == group)
-            probabilities = self.rows.probabilities[:, members]
-            for each in choices:
-                fitted[chosen_classes(probabilities, each.scale, each.offset), members] += (
-                    each.chance
-                )
+            fitted[:, members] = chances_of(self.rows.probabilities[:, members], choices)
         self.stages = {
             "before": np.eye(count)[:, self.rows.probabilities.argmax(axis=0)],
             "fitted": fitted,

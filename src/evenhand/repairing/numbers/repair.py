@@ -81,6 +81,10 @@ def repair_numbers(
         for at, each, line in zip(compared, spread.groups, lines, strict=True)
         for row in _quantile_rows(attribute.names[at], each, line)
     ]
+    tolerance, forced = request.criteria["independence"], []
+    if tolerance and (bound if request.mode == "promise" else fitted) > tolerance + 1e-9:
+        text = f"These data cannot support a gap of {tolerance:g}. This map was forced."
+        forced.append(message("tolerance_missed", text))
     return NumberPolicy.of(
         tables,
         rule=GroupRule(
@@ -97,6 +101,7 @@ def repair_numbers(
         options=roles.to_dict(),
         balance=rows_used(counted, cells),
         notes=(
+            *forced,
             *reading_notes(cells, counted.people + counted.dropped),
             *left_out_notes(attribute, "the repair"),
         ),

@@ -77,7 +77,7 @@ def _optimism(pool: ThresholdPool, fit: Fit) -> Floats:
     curves = np.array([thresholds[flat].rate(rate) for rate in _BY_OUTCOME]).reshape(2, *grid.shape)
 
     whole = counts.whole[:, counts.compared]
-    costs = np.array(objective.costs) / np.mean(objective.costs)
+    costs = np.array(objective.request.unit_costs)
     slopes = (costs * [1, -1] + duals.share_dual)[:, None] * whole
     rate_duals = fit.programme.rate_duals(duals)[:, 0]
     for rate, dual in zip(objective.request.tolerances, rate_duals, strict=True):

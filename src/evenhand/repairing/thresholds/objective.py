@@ -9,7 +9,7 @@ from evenhand.counting.labels import NO
 from evenhand.errors import InputError, RefusalError
 from evenhand.repairing.counts import ScoreCounts
 from evenhand.repairing.measures import cost_of
-from evenhand.repairing.request import Request
+from evenhand.repairing.request import FLOORED, Request
 from evenhand.stats.arrays import Floats, Ints, totals
 
 
@@ -94,7 +94,7 @@ class Objective:
         share = min(max(share, 0.0), most)
         if self.request.floors and self.keeps_share:
             # Levelling up takes more favourable decisions, so the current share is only a minimum.
-            sides = {name in ("tnr", "negative_rate") for name in self.request.floors}
+            sides = {FLOORED[name][1] for name in self.request.floors}
             return (share if sides == {False} else 0.0), (share if sides == {True} else 1.0)
         return share, share
 

@@ -39,8 +39,7 @@ class ThresholdPool(Pool):
         self.thresholds = thresholds = Thresholds.of(counts, shrunk=request.mode == "best_effort")
         self.everyone, self.no_one = thresholds.bounds[:-1], thresholds.bounds[1:] - 1
         if counts.cells.roles.has_outcomes:
-            costs = self.objective.costs
-            self._cost = cost_of(thresholds.estimated, thresholds.whole, costs) / np.mean(costs)
+            self._cost = cost_of(thresholds.estimated, thresholds.whole, request.unit_costs)
         else:
             self._cost = self.objective.rank_cost(thresholds.group, thresholds.level)
 

@@ -99,7 +99,10 @@ def answer(found: Alternatives) -> str:
     elif found.chosen is None:
         said = f"Of {among}, none can promise {_aim(found)}. The nearest is {found.nearest!r}."
     elif is_baseline:
-        said = f"The baseline already keeps {_aim(found)}, and is the best of {among} that do."
+        said = (
+            f"The baseline already keeps {_aim(found)}, and no other of {among} does so at less "
+            "cost."
+        )
     else:
         best = "cheapest" if found.has_costs else "most accurate"
         said = (
@@ -128,7 +131,8 @@ def summary(found: Alternatives) -> Iterator[Block]:
     )
     if found.chosen is None and _meets_unsurely(found):
         yield Paragraph(
-            "It meets that on the held-out rows, which are too few to vouch for it. Gather more, "
+            f"{found.nearest!r} meets the aim on the held-out rows, which are too few to vouch "
+            "for it. Gather more, "
             "or raise `test_size`."
         )
     told = [

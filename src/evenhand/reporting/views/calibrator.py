@@ -12,10 +12,14 @@ from evenhand.reporting.charts.chart import Chart
 from evenhand.reporting.charts.curves import MOST_CURVES
 from evenhand.reporting.charts.dots import MOST_DOTS, Dot, dot_plot
 from evenhand.reporting.charts.scores import calibration_plot, dashes_key
-from evenhand.reporting.glossary import AUDIT_AFRESH, SAMPLING_METHOD, TAKE_LEGAL_ADVICE
+from evenhand.reporting.glossary import (
+    ADJUSTING_AND_THE_LAW,
+    AUDIT_AFRESH,
+    SAMPLING_METHOD,
+    TAKE_ADVICE_ON_ADJUSTING,
+)
 from evenhand.reporting.view import View
 from evenhand.reporting.wording import (
-    GROUP_RULES_AND_THE_LAW,
     among_shown,
     largest_groups,
     with_rest_noted,
@@ -39,7 +43,7 @@ def summary(calibrator: Calibrator) -> Iterator[Block]:
     yield Heading("The curves")
     yield Bullets(curves(calibrator, shown))
     if not calibrator.shared:
-        yield Paragraph(GROUP_RULES_AND_THE_LAW.replace("Cut-offs", "Scores"))
+        yield Paragraph(ADJUSTING_AND_THE_LAW)
 
 
 def answer(calibrator: Calibrator) -> str:
@@ -134,6 +138,6 @@ VIEW = View[Calibrator](
     charts=charts,
     method=lambda _: (_METHOD, SAMPLING_METHOD),
     next_steps=lambda fitted: (
-        [AUDIT_AFRESH] if fitted.shared else [TAKE_LEGAL_ADVICE, AUDIT_AFRESH]
+        [AUDIT_AFRESH] if fitted.shared else [TAKE_ADVICE_ON_ADJUSTING, AUDIT_AFRESH]
     ),
 )

@@ -9,10 +9,16 @@ from evenhand.repairing.classes.policy import ClassPolicy
 from evenhand.reporting.blocks import Block, Heading, Paragraph, Table
 from evenhand.reporting.charts.chart import Chart
 from evenhand.reporting.charts.dots import MOST_DOTS, Dot, dot_plot
-from evenhand.reporting.glossary import AUDIT_AFRESH, SAMPLING_METHOD, TAKE_LEGAL_ADVICE
+from evenhand.reporting.glossary import (
+    ADJUSTING_AND_THE_LAW,
+    AUDIT_AFRESH,
+    FIXED_DRAWS,
+    SAMPLING_METHOD,
+    TAKE_ADVICE_ON_ADJUSTING,
+    WEIGH_THE_PRICE,
+)
 from evenhand.reporting.view import View
 from evenhand.reporting.wording import (
-    GROUP_RULES_AND_THE_LAW,
     criteria_in_words,
     largest_groups,
     repaired_for,
@@ -43,12 +49,8 @@ def summary(policy: ClassPolicy) -> Iterator[Block]:
         f"{vouched} On these rows the widest gap goes from {span(*widest)}, and "
         f"{overall['measure']} from {span(overall['before'], overall['fitted'])}."
     )
-    draws = (
-        " Random choices are fixed by each person's id, so they never change."
-        if policy.rule.needs_draws
-        else ""
-    )
-    yield Paragraph(f"Before is each person's likeliest class.{draws} {GROUP_RULES_AND_THE_LAW}")
+    draws = f" {FIXED_DRAWS}" if policy.rule.needs_draws else ""
+    yield Paragraph(f"Before is each person's likeliest class.{draws} {ADJUSTING_AND_THE_LAW}")
     yield Heading("Gaps, by class")
     yield Table(
         ["", "before", "these rows", "new people", "at most"],
@@ -102,11 +104,11 @@ def charts(policy: ClassPolicy) -> Iterator[Chart]:
         )
 
 
-_PRICE = ("Weigh the price.", "`frontier` shows what a tighter or a looser tolerance would cost.")
+_PRICE = WEIGH_THE_PRICE
 VIEW = View[ClassPolicy](
     title="Repair of a choice among classes",
     summary=summary,
     charts=charts,
     method=lambda _: (_METHOD, SAMPLING_METHOD),
-    next_steps=lambda _: (TAKE_LEGAL_ADVICE, _PRICE, AUDIT_AFRESH),
+    next_steps=lambda _: (TAKE_ADVICE_ON_ADJUSTING, _PRICE, AUDIT_AFRESH),
 )

@@ -45,7 +45,7 @@ def summary(comparison: Comparison) -> Iterator[Block]:
     yield _overview(fitted)
     yield Paragraph(
         "* No other method is both more accurate and closer on this gap. † Needs each person's "
-        "group to decide, which is unlawful in some settings (see docs/group-blind.md). The "
+        "group to decide, which is unlawful in some settings. The "
         "sufficiency gap is that of the decisions; calibration repairs the score's."
     )
     yield Heading(f"The unbeaten methods, with {percent(comparison.confidence, 0)} intervals")

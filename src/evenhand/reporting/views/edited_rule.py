@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evenhand.repairing.rule_result import RuleResult
-from evenhand.reporting.blocks import MOST_ROWS, Block, Bullets, Heading, Paragraph
+from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph
 from evenhand.reporting.glossary import AUDIT_AFRESH
 from evenhand.reporting.view import View
 from evenhand.reporting.views.policy.rule_words import rule_in_words
@@ -18,9 +18,7 @@ def summary(result: RuleResult[Any]) -> Iterator[Block]:
     )
     if result.kind == "policy":
         yield Heading("The rule")
-        yield Bullets(
-            [f"{group}: {said}" for group, said in rule_in_words(result.rule).items()][:MOST_ROWS]
-        )
+        yield Bullets([f"{group}: {said}" for group, said in rule_in_words(result.rule).items()])
 
 
 VIEW = View[RuleResult[Any]](

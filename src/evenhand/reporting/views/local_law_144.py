@@ -147,7 +147,7 @@ def _results(result: Audited) -> Iterator[Heading | Table | Key]:
     if isinstance(result, AuditSet) and result.skipped:
         yield Key(
             f"No ratios could be computed for {spoken(result.skipped, len(result.skipped))}, "
-            "which had only one category."
+            "which had fewer than two categories that could be compared."
         )
 
 

@@ -9,7 +9,7 @@ from evenhand.repairing.numbers.policy import NumberPolicy
 from evenhand.reporting.blocks import Block, Heading, Paragraph, Table
 from evenhand.reporting.charts.chart import Chart, field
 from evenhand.reporting.charts.curves import MOST_CURVES, SHARES, Series, free_axis, line
-from evenhand.reporting.glossary import AUDIT_AFRESH, SAMPLING_METHOD, TAKE_LEGAL_ADVICE
+from evenhand.reporting.glossary import AUDIT_AFRESH, SAMPLING_METHOD, TAKE_ADVICE_ON_ADJUSTING
 from evenhand.reporting.view import View
 from evenhand.reporting.wording import (
     criteria_in_words,
@@ -87,5 +87,5 @@ VIEW = View[NumberPolicy](
     summary=summary,
     charts=charts,
     method=lambda _: (_METHOD, SAMPLING_METHOD),
-    next_steps=lambda _: (TAKE_LEGAL_ADVICE, AUDIT_AFRESH),
+    next_steps=lambda _: (TAKE_ADVICE_ON_ADJUSTING, AUDIT_AFRESH),
 )

@@ -197,7 +197,7 @@ def _shown(row: Row) -> str:
     return f"top {row['k']}{kind}"
 
 
-def exposure_table(exposure: pl.DataFrame, most: int = MOST_CATEGORIES_SHOWN) -> list[Block]:
+def exposure_table(exposure: pl.DataFrame) -> list[Block]:
     """Show the categories in which the groups' lists differ most."""
     ordered = pl.col("group", "value", "clicked").sort_by("value")
     gaps = (
@@ -218,7 +218,7 @@ def exposure_table(exposure: pl.DataFrame, most: int = MOST_CATEGORIES_SHOWN) ->
                 )
             ),
         ]
-        for row in gaps.head(most).iter_rows(named=True)
+        for row in gaps.head(MOST_CATEGORIES_SHOWN).iter_rows(named=True)
     ]
     headers = [
         "category",

@@ -10,7 +10,7 @@ from evenhand.rec.results import AFTER, BEFORE, LEAKS, LISTS, VECTORS, ErasureRe
 from evenhand.reporting.blocks import Block, Heading, Paragraph, Table
 from evenhand.reporting.charts.chart import Chart
 from evenhand.reporting.charts.dots import dot_plot
-from evenhand.reporting.glossary import ATTACK_METHOD, RECOMMENDER_TERMS
+from evenhand.reporting.glossary import ATTACK_METHOD, RECOMMENDER_TERMS, WEIGH_LEAKAGE
 from evenhand.reporting.view import View
 from evenhand.reporting.views import rec_audit
 from evenhand.reporting.views.rec_evaluation import metric_name, quality_charts, quality_table
@@ -102,7 +102,7 @@ def charts(report: ErasureReport) -> Iterator[Chart]:
 
 
 _STEPS = (
-    ("Weigh leakage against quality.", "More `strength` gives less of both."),
+    WEIGH_LEAKAGE,
     ("Fit it again after each retraining.", "An eraser holds for one model's vectors only."),
 )
 VIEW = View[ErasureReport](

@@ -6,7 +6,12 @@ from evenhand.messages import quantity, spoken
 from evenhand.rec.results import BASELINE, TrainingReport
 from evenhand.reporting.blocks import Block, Paragraph
 from evenhand.reporting.charts.chart import Chart
-from evenhand.reporting.glossary import ATTACK_METHOD, RANKING_METHOD, RECOMMENDER_TERMS
+from evenhand.reporting.glossary import (
+    ATTACK_METHOD,
+    RANKING_METHOD,
+    RECOMMENDER_TERMS,
+    WEIGH_LEAKAGE,
+)
 from evenhand.reporting.view import View
 from evenhand.reporting.views import rec_audit, rec_evaluation
 
@@ -51,13 +56,12 @@ def notes(report: TrainingReport) -> list[str]:
     ]
 
 
-_WEIGH = ("Weigh leakage against quality.", "More `strength` gives less of both.")
 VIEW = View[TrainingReport](
     title="Training of a recommender",
     summary=summary,
     charts=charts,
     method=lambda _: (RANKING_METHOD, ATTACK_METHOD),
-    next_steps=lambda report: [_WEIGH] if report.audit else [],
+    next_steps=lambda report: [WEIGH_LEAKAGE] if report.audit else [],
     terms=lambda _: RECOMMENDER_TERMS,
     notes=notes,
 )

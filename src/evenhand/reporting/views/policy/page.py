@@ -14,7 +14,7 @@ from evenhand.reporting.blocks import (
     advised,
     figures,
 )
-from evenhand.reporting.glossary import AUDIT_AFRESH, TAKE_LEGAL_ADVICE, Step
+from evenhand.reporting.glossary import AUDIT_AFRESH, TAKE_LEGAL_ADVICE, WEIGH_THE_PRICE, Step
 from evenhand.reporting.views.policy import summary
 from evenhand.reporting.views.policy.charts import charts
 from evenhand.reporting.wording import largest_groups, with_rest_noted
@@ -44,7 +44,9 @@ def page(policy: Policy) -> Iterator[Part]:
     yield from figures(*drawn.values())
     if policy.options.get("label"):
         yield summary.rate_table(policy, shown)
-        yield Key("Each rate goes from its value before to what to expect on new people.")
+        yield Key(
+            "Each rate goes from its value before to its value under the repair, on these rows."
+        )
 
 
 def after_repair(policy: Policy) -> Iterator[Step]:
@@ -56,5 +58,5 @@ def after_repair(policy: Policy) -> Iterator[Step]:
             "Some people with the same score get different decisions. `deterministic` avoids that, "
             "at some cost.",
         )
-    yield ("Weigh the price.", "`frontier` shows what a tighter or a looser tolerance would cost.")
+    yield WEIGH_THE_PRICE
     yield AUDIT_AFRESH

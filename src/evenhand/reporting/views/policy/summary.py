@@ -10,6 +10,7 @@ from evenhand.groups.grouping import joined
 from evenhand.messages import spoken
 from evenhand.repairing.policy import Policy
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table
+from evenhand.reporting.glossary import FIXED_DRAWS
 from evenhand.reporting.views.policy.rule_words import rule_in_words
 from evenhand.reporting.wording import (
     GROUP_RULES_AND_THE_LAW,
@@ -77,7 +78,7 @@ def cautions(policy: Policy) -> list[str]:
     adverse = policy.options.get("adverse")
     said = [f"Being selected is taken as the {'harmful' if adverse else 'favourable'} decision."]
     if policy.rule.needs_draws:
-        said[0] += " Random choices are fixed by each person's id, so they never change."
+        said[0] += f" {FIXED_DRAWS}"
     if len(set(policy.rule.curves.values())) > 1:
         said.append(GROUP_RULES_AND_THE_LAW)
     return said
