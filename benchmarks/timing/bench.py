@@ -63,7 +63,7 @@ def flags(options):
     for name, value in options.items():
         flag = "--" + _FLAGS.get(name, name).replace("_", "-")
         if isinstance(value, dict):
-            value = [f"{key}={each}" for key, each in value.items()]
+            value = ",".join(f"{key}={each}" for key, each in value.items())
         if value is True:
             yield flag
             continue

@@ -94,7 +94,8 @@ def newer_features(sizes):
         "multicalibrate": ("calibrate", {"label": "outcome", "score": "p", "features": some}),
         "repair of classes": (
             "repair",
-            by_group | {"score": ["p_a", "p_b", "p_c"], "criterion": "independence"},
+            by_group
+            | {"score": {name: f"p_{name}" for name in "abc"}, "criterion": "independence"},
         ),
         "repair of a number": (
             "repair",

@@ -20,7 +20,8 @@ from evenhand.results import Tables
 from evenhand.stats.arrays import Floats, Ints, share
 from evenhand.stats.intervals import Limits, pair_count, pair_factors
 
-_MOST_POINTS = 2_000_000  # groups × thresholds; past it thresholds are thinned, and limits widened
+# Past this many groups × thresholds, the thresholds are thinned and the limits widened to match.
+_MOST_POINTS, _FEWEST_THRESHOLDS = 100_000, 1_000
 
 
 @analysis(*JUDGED, when=lambda cells: cells.decision is None)
@@ -35,7 +36,7 @@ def gaps_over_thresholds(scope: Scope) -> Tables:
 
 def rate_curves(scope: Scope, rates: Iterable[Rate]) -> dict[Rate, "RateCurves"]:
     levels = scope.levels
-    thresholds = levels.quantiles(_MOST_POINTS // len(scope.compared))
+    thresholds = levels.quantiles(max(_MOST_POINTS // len(scope.compared), _FEWEST_THRESHOLDS))
     above = levels.at_or_above(scope.compared[:, None], np.append(thresholds, len(levels.low)))
     return {rate: RateCurves(scope, rate, thresholds, above) for rate in rates}
 

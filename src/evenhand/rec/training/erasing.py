@@ -20,6 +20,7 @@ ERASED_VISITS, MOST_ROWS = 16, 100_000
 FAVOURITES, DRAWN = 32, 256  # the items that are scored: a vector's best, and some of the rest
 BATCH, MOST_STEPS, EPOCHS, RATE = 1024, 700, 30, 1e-2
 DAMPING = 0.3
+ENOUGH_USERS = 1000  # among fewer, more of what looks like dependence is chance, so it weighs less
 # The weight on how far vectors move. Without it they spread out where no item looks, which
 # blinds the kernel and hides nothing from an attacker.
 TETHER = 2.0
@@ -57,6 +58,7 @@ def fit_erasure(
     erased = erasure(given).detach()
     centre, scale = erased.mean(0), float(erased.var(0).mean().sqrt()) or 1.0
     keeping = _Keeping(log, vectors, catalogue, sharpness, random)
+    weight *= min(1, len(np.unique(users)) / ENOUGH_USERS)
     batch = min(BATCH, len(given))
     steps = min(MOST_STEPS, EPOCHS * len(given) // batch)
     optimiser = torch.optim.Adam(erasure.parameters(), fused=True)

@@ -68,7 +68,9 @@ def answer(audit: ListAudit) -> str:
     more = [each for each in rows if each["verdict"] == LEAKS and each["value"] > row["value"]]
     if more := sorted(more, key=lambda each: -each["value"])[:3]:
         found = spoken(f"{shown_words(each)} ({figure(each['value'], 2)})" for each in more)
-        said += f" {'More leaks' if row['verdict'] == LEAKS else 'It does leak'} from {found}."
+        said += (
+            f" {'More can be told' if row['verdict'] == LEAKS else 'It does leak'} from {found}."
+        )
     if invalid := [shown_words(each) for each in rows if each["verdict"] == INVALID]:
         said += f" The test is invalid for {spoken(invalid)}."
     return said
