@@ -144,10 +144,11 @@ def gap_limits(low: Floats, high: Floats) -> tuple[float, float]:
 
 def widest_between(lower: Floats, upper: Floats) -> Floats:
     """The most that one group's upper limit passes another's lower. Groups are the first axis."""
-    top, bottom = np.sort(upper, axis=0), np.sort(lower, axis=0)
-    has_both = upper.argmax(axis=0) == lower.argmin(axis=0)
-    next_widest = np.maximum(top[-1] - bottom[1], top[-2] - bottom[0])
-    return np.asarray(np.where(has_both, next_widest, top[-1] - bottom[0]))
+    top, bottom, widest = upper[0], lower[0], np.full(upper.shape[1:], -np.inf)
+    for high, low in zip(upper[1:], lower[1:], strict=True):  # each against all before it
+        widest = np.maximum(widest, np.maximum(high - bottom, top - low))
+        top, bottom = np.maximum(top, high), np.minimum(bottom, low)
+    return widest
 
 
 def pair_factors(sizes: Floats) -> Floats:
