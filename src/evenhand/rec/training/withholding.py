@@ -84,7 +84,8 @@ def draw_withholding(
     codes = np.column_stack([each.codes for each in groups.values()])
     has_any = (codes >= 0).any(1)
     crossed = np.full(len(codes), -1)
-    combinations, crossed[has_any] = np.unique(codes[has_any], axis=0, return_inverse=True)
+    combinations, places = np.unique(codes[has_any], axis=0, return_inverse=True)
+    crossed[has_any] = places.ravel()
     strata = UserGroups(tuple(map(str, combinations)), crossed)
     sizes = np.rint(share * strata.sizes).astype(np.int64)
     if len(groups) > 1:  # the roundings of many small combinations would add up
