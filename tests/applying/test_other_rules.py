@@ -15,7 +15,8 @@ class Mean:
     """The mean of two features, with no groups at all."""
 
     columns = numbers = ("a", "b")
-    labels, scales, needs_draws = (), MappingProxyType({}), True
+    scales = usual = MappingProxyType({})
+    labels, needs_draws = (), True
 
     def of_table(self, table):
         return ((table["a"] + table["b"]) / 2).to_numpy()

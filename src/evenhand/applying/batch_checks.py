@@ -24,7 +24,7 @@ class BatchCheck:
     def __init__(self, rule: Rule, id: str | None) -> None:
         self.rule, self.id, self.rows = rule, id, 0
         self.counts = {column: Counter[str]() for column in rule.scales}
-        self.features = FeatureCheck(getattr(rule, "usual", {}))
+        self.features = FeatureCheck(rule.usual)
         self.groups = [name for name in rule.columns if name not in (*rule.numbers, *rule.labels)]
         self.pairs: pl.DataFrame | None = None  # of ids and groups, while the ids are few
 

@@ -15,6 +15,7 @@ from evenhand.applying.group_rule import GroupRule
 from evenhand.applying.rule import UnusableRowError
 from evenhand.applying.saved_rule import Name
 from evenhand.applying.scale import Scale
+from evenhand.applying.usual import Usual
 from evenhand.groups.grouping import Group, Grouping
 from evenhand.io.sources import Source
 from evenhand.io.validation import RowCheck, number_is_finite, number_is_present
@@ -114,6 +115,10 @@ class ClassRule:
     @property
     def scales(self) -> Mapping[str, Scale]:
         return dict.fromkeys(self.scores, _PROBABILITIES)
+
+    @property
+    def usual(self) -> Mapping[str, Usual]:
+        return {}
 
     def of_table(self, table: pl.DataFrame) -> Floats:
         """Each row's chance of each class, shaped (classes, rows)."""

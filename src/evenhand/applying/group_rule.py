@@ -18,6 +18,7 @@ from evenhand.applying.scale import Scale
 from evenhand.applying.sql.dialects import Dialect
 from evenhand.applying.sql.group_rule import GroupRuleCompiler
 from evenhand.applying.sql.syntax import Lines, Stage
+from evenhand.applying.usual import Usual
 from evenhand.applying.validation import validate_groups
 from evenhand.counting.labels import positive_keys
 from evenhand.groups.grouping import NOT_A_NUMBER_BIN, Group, Grouping, Keys
@@ -50,6 +51,10 @@ class GroupRule:
     @property
     def scales(self) -> Mapping[str, Scale]:
         return {self.column: self.scale} if self.scale else {}
+
+    @property
+    def usual(self) -> Mapping[str, Usual]:
+        return {}
 
     @property
     def direction(self) -> int:

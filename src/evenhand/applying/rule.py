@@ -8,6 +8,7 @@ import polars as pl
 from evenhand.applying.scale import Scale
 from evenhand.applying.sql.dialects import Dialect
 from evenhand.applying.sql.syntax import Lines, Stage
+from evenhand.applying.usual import Usual
 from evenhand.io.sources import Source
 from evenhand.io.validation import RowCheck
 from evenhand.stats.arrays import Floats
@@ -45,6 +46,10 @@ class Rule(Protocol):
     @property
     def scales(self) -> Mapping[str, Scale]:
         """The scale that it expects of any of its `numbers`."""
+
+    @property
+    def usual(self) -> Mapping[str, Usual]:
+        """What it expects of any features that it reads."""
 
     def validate(self, source: Source, checks: Sequence[RowCheck]) -> int:
         """Count the rows, or raise for the first that it cannot take or that fails `checks`."""

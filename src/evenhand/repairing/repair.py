@@ -26,7 +26,6 @@ from evenhand.repairing.thresholds.candidates import Blend
 from evenhand.repairing.thresholds.effects import Effects
 from evenhand.repairing.thresholds.objective import Objective
 from evenhand.repairing.thresholds.pool import ThresholdPool
-from evenhand.results import Row
 
 if TYPE_CHECKING:
     from evenhand.repairing.classes.policy import ClassPolicy
@@ -232,9 +231,10 @@ def repair(
         counts.check_direction()
     effects, objective = Effects(pool, Driver(pool).fit_or_refuse()), pool.objective
     tables = effects.tables()
+    curves = {"roc": _roc_table(counts)} if counts.cells.roles.has_outcomes else {}
     bounds = [row["bound"] for row in tables["gaps"] if row["criterion"] in request.criteria]
     return Policy.of(
-        tables | {"roc": _roc_table(counts)},
+        tables | curves,
         rule=_rule(objective, effects.blend),
         seed=seed,
         criteria=request.criteria,
@@ -297,9 +297,7 @@ def _rule(objective: Objective, blend: Blend) -> GroupRule:
     return GroupRule(roles.grouping, column, curves, False, tuple(sorted(yes)), tuple(sorted(no)))
 
 
-def _roc_table(counts: ScoreCounts) -> pl.DataFrame | list[Row]:
-    if not counts.cells.roles.has_outcomes:
-        return []
+def _roc_table(counts: ScoreCounts) -> pl.DataFrame:
     fpr, tpr = roc_points(counts.levels, counts.levels.quantiles(_ROC_POINTS))
     group, point = np.nonzero(moved(fpr, tpr))
     rates = {"fpr": fpr[group, point].round(4), "tpr": tpr[group, point].round(4)}

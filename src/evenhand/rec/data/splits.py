@@ -59,7 +59,9 @@ def split_log(log: ClickLog, test_from: Moment | None = None, after: float | Non
     is_marked = len(log.impressions.clicked.values) > 0
     if test_from is None and after is None and not is_marked:
         return split_by_last_click(log)
-    times = case_times(log) if after is None else case_times(log)[case_times(log) > after]
+    times = case_times(log)
+    if after is not None:
+        times = times[times > after]
     start = _default_start(times, log.dated) if test_from is None else seconds_of(test_from, log)
     earlier = times[times < start]
     validation_start = _start_of_last(earlier, VALIDATION_SHARE) if len(earlier) else start

@@ -7,7 +7,7 @@ import numpy as np
 from evenhand.rec.data.groups import UserGroups
 from evenhand.rec.data.log import ClickLog
 from evenhand.rec.data.ragged import Indices, Ragged, spans
-from evenhand.rec.data.splits import Moment, describe_test, split_log
+from evenhand.rec.data.splits import Split, describe_test
 from evenhand.rec.data.visits import Logged, Visits
 from evenhand.rec.evaluation.metrics import catalogue_metrics, quality_rows
 from evenhand.rec.evaluation.ranking import Catalogue, Vectors, list_ranks, popularity_vectors
@@ -46,10 +46,10 @@ def latest_lists(lists: Logged[Ragged], k: int, users: int) -> Ragged:
 
 
 def held_out_clicks(
-    log: ClickLog, lists: Ragged, test_from: Moment | None, notes: list[str]
+    log: ClickLog, lists: Ragged, split: Split, notes: list[str]
 ) -> tuple[Indices, Ragged | None]:
     """Return how many clicks the lists are taken to know, and the clicks to judge them by."""
-    split, everyone = split_log(log, test_from), np.arange(log.users.height)
+    everyone = np.arange(log.users.height)
     later = log.clicks.take(everyone, split.before_test).distinct()
     test = describe_test(split.test_from, log.dated)
     if not later.within(lists).any():

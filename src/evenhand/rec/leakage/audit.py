@@ -19,7 +19,7 @@ from evenhand.rec.data.readers.folders import as_log
 from evenhand.rec.data.readers.lists import read_clicks, read_lists
 from evenhand.rec.data.readers.roles import Columns, TableReader
 from evenhand.rec.data.readers.vectors import read_user_vectors
-from evenhand.rec.data.splits import Moment
+from evenhand.rec.data.splits import Moment, split_log
 from evenhand.rec.evaluation.lists import held_out_clicks, latest_lists, list_quality
 from evenhand.rec.evaluation.ranking import MOST_K
 from evenhand.rec.leakage.attacks import Served, audit_panel, choose_panel
@@ -86,7 +86,7 @@ def audit(
     latest = latest_lists(ranked, k, len(has_list))
 
     if clicks is None:
-        known, later = held_out_clicks(log, latest, test_from, reader.notes)
+        known, later = held_out_clicks(log, latest, split_log(log, test_from), reader.notes)
     else:
         known, later = log.clicks.lengths, read_clicks(clicks, log, reader, skip_unknown_items)
     more: dict[str, Any] = {

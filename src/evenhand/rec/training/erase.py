@@ -98,10 +98,10 @@ def erase(
     usable = before.covers(count) & (log.clicks.lengths > 0)
     withholding = draw_withholding(log, usable, attributes, withhold, seed)
     teaching, withheld = withholding.teaching(notes), withholding.withheld
+    before = before.among(usable)
 
     if clicks is None:
-        known, later = _held_out(log, before.among(usable), catalogue, test_from, notes)
-
+        known, later = _held_out(log, before, catalogue, test_from, notes)
     else:
         known, later = log.clicks.lengths, read_clicks(clicks, log, reader, skip_unknown_items)
     before = replace(before, visits=before.visits.until(known))
@@ -109,7 +109,7 @@ def erase(
     memberships = memberships_of(log, known, teaching, True, seed)
     with progress_bar(progress) as bar:
         bar.add_task("Fitting", total=None)
-        learnt, before = _divided(before.among(usable), withheld)
+        learnt, before = _divided(before, withheld)
         erasure = fit_erasure(log, learnt, catalogue, memberships, PENALTY * strength, None, seed)
         with torch.no_grad():
             after = replace(before, given=erasure(torch.tensor(before.given)).numpy())
@@ -165,7 +165,8 @@ def _held_out(
     notes: list[str],
 ) -> tuple[Indices, Ragged | None]:
     """As `held_out_clicks`. Where vectors have times, those say if they were made too late."""
-    known = split_log(log, test_from).before_test
+    split = split_log(log, test_from)
+    known = split.before_test
     if not known.any():
         raise InputError("No click comes before `test_from`. Give a later one.")
     latest = vectors.take(vectors.visits.thinned(1))
@@ -178,7 +179,7 @@ def _held_out(
         )
         return log.clicks.lengths, None
     lists = lists_from(log, replace(latest, visits=cut), catalogue, AUDITED_K)
-    return held_out_clicks(log, latest_lists(lists, AUDITED_K, len(known)), test_from, notes)
+    return held_out_clicks(log, latest_lists(lists, AUDITED_K, len(known)), split, notes)
 
 
 def _divided(vectors: Logged[Vectors], withheld: Flags) -> tuple[Logged[Vectors], Logged[Vectors]]:

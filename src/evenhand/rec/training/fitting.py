@@ -63,7 +63,7 @@ class Fitting:
         """Train, and leave the caller's random state as it was."""
         with torch.random.fork_rng(range(torch.cuda.device_count() * (device.type == "cuda"))):
             stages = self._stages()
-            vocabulary, network = self._untrained(self._sampler())
+            vocabulary, network = self._untrained(self._every_click)
             features = vocabulary.features(self.log, network.shape.item_vector_width)
             checkpoint = None
             if checkpoint_path is not None:
@@ -94,20 +94,27 @@ class Fitting:
         has_hidden = self.start is not None and self.start.has_hidden
         return self.recipe.learning == RECIPES["plain"].learning and not has_hidden
 
-    def _sampler(self, recent: int | None = None) -> Sampler:
-        return Sampler(self.log, self.split.trainable, self.shape.history, recent)
+    @cached_property
+    def _every_click(self) -> Sampler:
+        return Sampler(self.log, self.split.trainable, self.shape.history)
+
+    @cached_property
+    def _recent_clicks(self) -> Sampler:
+        return Sampler(self.log, self.split.trainable, self.shape.history, REFINING_CLICKS)
 
     def _stages(self) -> list[Stage]:
         start, recipe = self.start, self.recipe
         if self.final:
-            recent = self._sampler(REFINING_CLICKS)
+            recent = self._recent_clicks
             return [Stage("final fitting", recipe.stages[-1], recent, FINAL_RATE, FINAL_EPOCHS)]
         rate = REFINING_RATE if start else LEARNING_RATE
-        learning = Stage("learning", recipe.learning, self._sampler(), rate, self.epochs, PATIENCE)
+        learning = Stage(
+            "learning", recipe.learning, self._every_click, rate, self.epochs, PATIENCE
+        )
         if recipe.refining is None:
             return [learning]
         # No early stop: validation would favour the epoch in which the penalty had done least.
-        recent = self._sampler(REFINING_CLICKS)
+        recent = self._recent_clicks
         refining = Stage("refining", recipe.refining, recent, REFINING_RATE, REFINING_EPOCHS)
         if start and start.has_hidden:  # learning without the penalty would undo its work
             return [replace(refining, epochs=min(self.epochs, REFINING_EPOCHS))]

@@ -171,12 +171,11 @@ def train(
         other_audits={each.attribute: each for each in audits[1:]},
         origin=log.origin_of("rec train", [], options),
     )
-    is_kept = start is not None and already is not None
     lineage = Lineage(
         until=until,
         clicks=len(log.times),
         after=split.after,
-        withhold=start.lineage.withhold if start and is_kept else share,
+        withhold=start.lineage.withhold if start and already is not None else share,
         has_seen_groups=plan.uses_groups or bool(start and start.lineage.has_seen_groups),
     )
     withheld = already or tuple(log.users["user"].filter(withholding.withheld))
