@@ -51,6 +51,8 @@ def eager_columns(data: Any, columns: Sequence[str] | None) -> pl.DataFrame:
 
 def _agreeing(frame: Any, name: str, positions: Sequence[int]) -> Any:
     """A column of a pandas frame, which can be there twice if it is the same both times."""
+    if len(positions) == 1 and frame.columns.is_unique:
+        return frame[frame.columns[positions[0]]]  # twice as quick as `iloc`
     first, *twins = (frame.iloc[:, at] for at in positions)
     if not all(map(first.equals, twins)):
         raise repeated_column(name, positions, "the data", "")

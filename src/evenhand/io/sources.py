@@ -53,7 +53,7 @@ class Source:
     @property
     def _is_tiny(self) -> bool:
         """Whether the streaming engine would take longer to start than it saves."""
-        return self.eager is not None and len(self.eager) < 10_000
+        return self.eager is not None and len(self.eager) <= 50_000
 
     def collect(self, lazy: nw.LazyFrame[Any]) -> pl.DataFrame:
         """Run a query that was derived from `frame`."""

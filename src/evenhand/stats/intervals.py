@@ -94,7 +94,10 @@ class Limits:
         high, low = self.top + self.up, self.bottom - self.down
         ends = np.union1d(np.argsort(high)[-2:], np.argsort(low)[:2])
         reached = gap_limits(*self[ends].differences())[1]
-        contenders = np.flatnonzero(~((high - low.min() < reached) & (high.max() - low < reached)))
+        best = Limits(self.bottom.min(), self.top.max(), self.down.max(), self.up.max())
+        as_higher = np.minimum(high - low.min(), self.less(best)[1])
+        as_lower = np.minimum(high.max() - low, best.less(self)[1])
+        contenders = np.flatnonzero(~((as_higher < reached) & (as_lower < reached)))
         return gap_limits(*self[np.union1d(ends, contenders)].differences())[1]
 
     def where(self, complement: Flags) -> "Limits":

@@ -13,6 +13,7 @@ import numpy as np
 from evenhand.stats.arrays import Floats, Ints
 
 _NEGLIGIBLE = 1e-9
+_PERTURBATION = "dual_simplex_cost_perturbation_multiplier"
 _STATUS = highspy.HighsModelStatus
 
 
@@ -162,7 +163,10 @@ class MixingProgramme:
         self._solver.run()
         if self._solver.getModelStatus() not in (_STATUS.kOptimal, _STATUS.kInfeasible):
             self._solver.clearSolver()  # a start from the last solution can stall
+            self._solver.setOptionValue(_PERTURBATION, 1.0)
             self._solver.run()
+        # HiGHS shakes the costs to break ties. In a later solve, that moves every owner again.
+        self._solver.setOptionValue(_PERTURBATION, 0.0)
         if self._solver.getModelStatus() != _STATUS.kOptimal:
             return None
 
