@@ -144,7 +144,9 @@ class AdditiveRule:
                 values = matrix[:, each.term]
                 own += np.where(np.isnan(values), each.if_missing, each.slope * values)
             for tree in self.trees:
-                _add_leaves(tree, matrix, np.arange(len(own)), own)
+                leaves: list[float] = []
+                places = _leaf_places(tree, matrix, leaves)
+                own += np.take(leaves, places)
         if self.score is None or self.start is None:
             return total
         if np.isnan(score := table[self.score].to_numpy()).any():
@@ -181,11 +183,17 @@ def _splits(tree: Split | float) -> Iterator[Split]:
         yield from (tree, *_splits(tree.low), *_splits(tree.high))
 
 
-def _add_leaves(tree: Split | float, matrix: Floats, rows: Ints, total: Floats) -> None:
+def _leaf_places(tree: Split | float, matrix: Floats, leaves: list[float]) -> Any:
+    """Append the leaves that rows can reach, and give each row's place among them.
+
+    Whole columns are compared, which is several times quicker than parting the rows at each split.
+    """
     if not isinstance(tree, Split):
-        total[rows] += tree
-    elif len(rows):
-        values = matrix[:, tree.term].take(rows)
-        is_low = ~(values > tree.edge) if tree.missing_is_low else values <= tree.edge
-        _add_leaves(tree.low, matrix, rows[is_low], total)
-        _add_leaves(tree.high, matrix, rows[~is_low], total)
+        leaves.append(tree)
+        return np.min_scalar_type(len(leaves)).type(len(leaves) - 1)
+    values = matrix[:, tree.term]
+    is_high = values > tree.edge if tree.missing_is_low else ~(values <= tree.edge)
+    if (count := np.count_nonzero(is_high)) in (0, len(values)):
+        return _leaf_places(tree.high if count else tree.low, matrix, leaves)
+    low, high = (_leaf_places(side, matrix, leaves) for side in (tree.low, tree.high))
+    return np.maximum(low, is_high * high)  # the high side's leaves come later

@@ -156,7 +156,7 @@ def _aggregate(
     cells = _typed(source.collect(grouped), keys)
     if inputs.keys() - {"score"}:
         # Fractions summed in another order differ in the last bit, and engines pick any order.
-        cells = cells.sort(*keys, *levels)
+        cells = cells.sort(*levels, *keys)
     if grid:
         return with_level_edges(cells, list(levels))
     return cells.with_columns(high="low") if roles.ranked else cells

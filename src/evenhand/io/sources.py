@@ -97,7 +97,14 @@ class FileSource(Source):
         elif len(self._columnar) == len(files.tables) and _are_alike(self._columnar):
             stored = pl.concat(each.requested() for each in self._columnar)
             scan = with_numbers(stored, files.wanted.numbers)
-            counted = scan.map_batches(self._count, streamable=True, predicate_pushdown=False)
+            # A query still reads only its own columns and rows. Filters wait, so all are counted.
+            counted = scan.map_batches(
+                self._count,
+                streamable=True,
+                projection_pushdown=True,
+                slice_pushdown=True,
+                validate_output_schema=False,
+            )
             super().__init__(nw.from_native(counted))
         else:
             self._columnar = []
