@@ -20,6 +20,10 @@ OPTION_HINTS = {
     "y_pred": " Give a `decision`, or a `score`.",
     "y_score": " Give a `score`.",
     "sensitive_features": " They are the `groups`.",
+    "constraints": " Name the `criterion`.",
+    **dict.fromkeys(("eps", "difference_bound", "tol"), " The gap allowed is the `tolerance`."),
+    "ratio_bound": " The least ratio is `min_ratio`.",
+    "prefit": " Wrap a fitted model in scikit-learn's FrozenEstimator.",
     "amount": " For a gap in pay or price, use explain.",
     "decision": " Here, the column to learn from is the `label`.",
     "output": " See the help for what this command can write.",
@@ -30,13 +34,14 @@ OPTION_HINTS = {
 def checks_option_names(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
     """Answer a misspelt option with the nearest real one."""
     known = inspect.signature(function).parameters
+    called = function.__qualname__.removesuffix(".__init__")
 
     @wraps(function)
     def checked(*arguments: Arguments.args, **options: Arguments.kwargs) -> Returned:
         for name in options:
             if name not in known:
                 hint = OPTION_HINTS.get(name) or suggestion(name, known)
-                text = f"{function.__name__} has no option `{name}`.{hint}"
+                text = f"{called} has no option `{name}`.{hint}"
                 raise InputError(message("unknown_option", text, option=name))
         return function(*arguments, **options)
 

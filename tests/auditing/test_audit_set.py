@@ -128,3 +128,9 @@ def test_named_periods_must_sort_in_time_order():
 def test_a_harmful_score_is_favourable_below_the_median():
     audit = eh.audit(ROWS, groups=["g", "job"], score="s", preset="nyc-ll144", adverse=True)
     assert "a score at or below the median" in " ".join(str(audit).split())
+
+
+def test_no_audit_is_lost_to_a_column_or_a_value_that_has_a_name_of_ours():
+    rows = scored(600).with_columns(e="y", model=pl.Series(["a", "unknown", None] * 200))
+    found = eh.audit(rows, groups="g", decision=["d", "e"], by="model", unknown=["?"])
+    assert [found[name].rows for name in found] == [200] * 6

@@ -267,3 +267,8 @@ def test_counts_that_may_not_be_counts(count, message, tmp_path):
     (path := tmp_path / "rows.csv").write_text(f"g,d,n\nF,1,300\nF,0,{count}\nM,1,400\nM,0,900\n")
     with pytest.raises(eh.InputError, match=message):
         eh.audit(path, groups="g", decision="d", count="n")
+
+
+def test_a_column_of_yes_or_blank_is_not_to_be_dropped():
+    with pytest.raises(eh.InputError, match="a blank probably means the other"):
+        eh.audit({"g": ["a", "b"] * 3, "d": ["Yes", None, None] * 2}, groups="g", decision="d")

@@ -10,6 +10,7 @@ import statsmodels.api as sm
 from fairlearn.metrics import MetricFrame, selection_rate
 from scipy.special import logit
 from sklearn import metrics
+from sklearn.metrics import log_loss, roc_auc_score
 from tables import DECIDED, SCORED, counts, one, scored
 
 import evenhand as eh
@@ -148,3 +149,18 @@ def test_observed_over_expected_and_the_slope_agree_with_statsmodels():
     wide = audit.by_group()
     assert wide["observed_expected"][1] == pytest.approx(own["y"].sum() / own["s"].sum())
     assert wide["auc"][-1] == pytest.approx(metrics.roc_auc_score(Y, S))
+
+
+def test_a_metric_of_scores_is_never_given_decisions():
+    rows = scored(3000)
+    own = rows.filter(g="g0")
+    found = eh.audit(rows, **SCORED, threshold=0.5, metrics=[roc_auc_score]).by_group()
+    assert found["auc"][0] == pytest.approx(roc_auc_score(own["y"], own["s"]))
+    with pytest.raises(eh.InputError, match="'log_loss' takes scores"):
+        eh.audit(rows, **SCORED, threshold=0.5, metrics=[log_loss])
+
+
+def test_a_rate_asked_for_by_name_may_be_undefined():
+    rows = {"g": ["a", "b"] * 20, "y": [0, 0, 1, 1] * 10, "d": [1, 0] * 20}
+    found = eh.audit(rows, groups="g", label="y", decision="d", metrics="precision")
+    assert found.by_group()["precision"].to_list() == [0.5, None, 0.5]

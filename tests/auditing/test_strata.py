@@ -95,3 +95,15 @@ def test_several_controls_are_their_combinations(tmp_path):
     both = eh.audit(tmp_path / "tally.json")
     assert one(both.pooled) == pytest.approx(one(crossed.pooled))
     assert "Within k and m" in said(both)
+
+
+def test_strata_that_agree_are_not_said_to_disagree():
+    counts = {
+        "g": ["a", "b"] * 2,
+        "job": [1, 1, 2, 2],
+        "all": [700, 700, 150, 150],
+        "yes": [36, 66, 12, 15],
+    }
+    found = eh.audit(counts, groups="g", count="all", selected_count="yes", control="job")
+    assert found.pooled["strata_agree"].all()
+    assert "disagree" not in found.summary(full=True)

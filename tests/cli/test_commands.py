@@ -187,3 +187,11 @@ def test_an_audit_imports_nothing_heavy(table):
         check=True,
     )
     assert run.stdout.endswith("set()\n")
+
+
+def test_a_table_in_a_commands_section_of_the_config_is_an_option(cli, tmp_path):
+    scored(3000).write_csv(rows := tmp_path / "rows.csv")
+    (config := tmp_path / "a.toml").write_text("[repair]\nfloor = {tpr = 0.9}\n")
+    columns = ["--group=g", "--label=y", "--score=s", "--criterion=separation"]
+    run = cli("repair", rows, *columns, "--config", config, "--json", "-")
+    assert json.loads(run.out)["floors"] == {"tpr": 0.9}

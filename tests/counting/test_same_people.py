@@ -200,3 +200,14 @@ class TestOrdinaryInput:
     def test_a_repair_takes_no_period(self):
         with pytest.raises(eh.InputError, match="period"):
             eh.repair(self.ROWS, **SCORED, criterion="independence", period="d")
+
+
+@pytest.mark.parametrize("model", [{"decision": "d"}, {"score": "s"}])
+def test_rows_of_no_weight_are_no_ones_people(model):
+    rows = scored(1000).with_columns(w=(pl.int_range(1000) % 10).cast(pl.Float64))
+    found, without = (
+        eh.audit(each, groups="g", label="y", weight="w", **model)
+        for each in (rows, rows.filter(pl.col("w") > 0))
+    )
+    assert found.groups.equals(without.groups)
+    assert (found.rows, found.balance["read"], found.balance["used"]) == (900, 1000, 900)

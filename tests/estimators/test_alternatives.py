@@ -6,7 +6,9 @@ import polars as pl
 import pytest
 from estimators.simulated import frozen, gap, learner, people
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
@@ -17,6 +19,7 @@ import evenhand as eh
 from evenhand.applying.additive import term_matrix
 from evenhand.demos import mortgages
 from evenhand.estimators import alternatives, alternatives_table
+from evenhand.estimators.comparing.boosting import Boosting
 
 NEW = people(60_000, 999)
 
@@ -167,3 +170,17 @@ def test_a_tables_model_is_saved_as_it_was_fitted(name, tmp_path):
     assert (
         loaded.apply(rows.lazy()).collect()["decision"].to_list() == loaded.predict(rows).tolist()
     )
+
+
+def test_the_booster_loses_nothing_by_binning_beforehand():
+    random = np.random.default_rng(0)
+    X = np.column_stack([random.lognormal(size=8000), random.normal(size=8000)])
+    y = random.logistic(size=8000) < 2 * np.log(X[:, 0]) + X[:, 1]
+    X[::9, 1], weights = np.nan, random.uniform(0.5, 2, 4000)
+    ours, theirs = (
+        log_loss(
+            y[4000:], kind(max_iter=30).fit(X[:4000], y[:4000], weights).predict_proba(X[4000:])
+        )
+        for kind in (Boosting, HistGradientBoostingClassifier)
+    )
+    assert ours == pytest.approx(theirs, abs=0.005)

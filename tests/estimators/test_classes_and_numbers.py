@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from estimators.simulated import DECIDERS, fit, gap, learner, people, predict
 from scipy import stats
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from evenhand.estimators import PolicyClassifier, PolicyRegressor
 
@@ -48,3 +48,13 @@ def test_a_least_ratio(name):
     decided = predict(model, NEW.X, NEW.groups)
     assert model.ratio_bound_ >= 0.8
     assert 0.8 <= decided[NEW.groups == "a"].mean() / decided[NEW.groups == "b"].mean() < 0.95
+
+
+def test_identical_rows_void_the_promise_for_classes():
+    random = np.random.default_rng(0)
+    group = random.integers(2, size=6000)
+    X = (random.random((6000, 2)) < 0.3 + 0.3 * group[:, None]).astype(float)
+    y = np.where(random.random(6000) < 0.7, X.sum(axis=1), random.integers(3, size=6000))
+    model = PolicyClassifier(LogisticRegression(), criterion="independence", tolerance=0.15)
+    with pytest.warns(UserWarning, match="no gap can be vouched for"):
+        assert np.isnan(model.fit(X, y, sensitive_features=group).bound_)

@@ -85,3 +85,10 @@ def test_the_trees_read_from_scikit_learn_give_its_own_margins():
 def test_bad_requests(options, message):
     with pytest.raises(eh.InputError, match=message):
         eh.calibrate(scores(80), **COLUMNS, **options)
+
+
+def test_counted_rows_are_multicalibrated_as_people_are():
+    cells = pl.DataFrame({"s": [0.4, 0.6] * 4, "job": [*"aabb"] * 2, "y": [1] * 4 + [0] * 4})
+    cells = cells.with_columns(n=pl.Series([200, 400, 600, 800, 800, 600, 400, 200]))
+    fixed = eh.calibrate(cells, label="y", score="s", count="n", features="job")
+    assert fixed.transform(cells[:4]) == pytest.approx([0.2, 0.4, 0.6, 0.8], abs=0.05)

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from scipy.optimize import minimize
+from tables import scored
 
 import evenhand as eh
 
@@ -105,3 +106,10 @@ def test_the_cost_in_error_is_that_of_the_new_predictions():
 def test_refusals_name_the_cause(rows, message):
     with pytest.raises(eh.RefusalError, match=message):
         eh.repair(rows, **ASKED, tolerance=0.06)
+
+
+def test_a_forced_map_that_misses_its_tolerance_is_no_promise():
+    options = {"groups": "g", "prediction": "s", "criterion": "independence"}
+    said = str(eh.repair(scored(300), **options, tolerance=0.01, force=True))
+    assert "as a promise" not in said
+    assert "cannot support a gap of 0.01" in said

@@ -6,7 +6,7 @@ import openpyxl
 import polars as pl
 import pytest
 from reporting.samples import MAKERS, Page, result
-from tables import said
+from tables import SCORED, said, scored
 
 import evenhand as eh
 
@@ -126,3 +126,10 @@ def test_names_stay_text_and_an_input_is_kept(folder):
     for path, message in (("hiring.csv", "is an input"), ("tables.pdf", "Name an .xlsx")):
         with pytest.raises(eh.InputError, match=message):
             eh.write_tables(audit, path)
+
+
+def test_a_workbook_opens_on_the_summary(tmp_path):
+    eh.write_tables(eh.audit(scored(3000), **SCORED, threshold=0.5), path := tmp_path / "a.xlsx")
+    book = openpyxl.load_workbook(path)
+    assert book.sheetnames[:2] == ["summary", "summary table 1"]
+    assert "Impact ratio" in next(book["summary table 1"].values)

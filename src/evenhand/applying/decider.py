@@ -36,7 +36,10 @@ class Decider(Applier):
                 "their id, so that it is the same every time. Name the column of ids with `id`."
             )
         if not isinstance(id, str):
-            raise InputError(f"`id` has to be the name of a column, not a {type(id).__name__}.")
+            raise InputError(
+                f"`id` has to be the name of a column, not a {type(id).__name__}. Add the ids to "
+                "the rows, and name their column."
+            )
         if folded(id) in map(folded, rule.columns):
             raise InputError(
                 f"The policy decides on column {id!r}, so it cannot also be the `id`: everyone "

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter, UnknownOptionError
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnknownOptionError
 
 from evenhand import __version__
 from evenhand.cli import config
@@ -127,4 +127,6 @@ def _usage_error(error: CycloptsError) -> str:
         flag = (error.token.keyword or error.token.value).partition("=")[0]
         if hint := OPTION_HINTS.get(flag.lstrip("-").replace("-", "_")):
             return f"Unknown option: {flag}.{hint}"
+    if isinstance(error, MissingArgumentError) and error.argument:
+        return f"{error.argument.name} is missing, or has no value. --help says what to give."
     return str(error)

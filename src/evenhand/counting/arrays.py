@@ -29,12 +29,15 @@ def _with_arrays(data: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, 
             raise InputError("Give a table as the first argument, or arrays in place of names.")
         return data, dict(options)
     table, named = _as_dict(data), dict(options)
-    taken = {folded(str(name)) for name in table}
+    own = {folded(str(name)) for name in table}
+    taken = set(own)
     for role, columns in given.items():
         names = []
         for name, values in columns:
             if values is not None:
-                name = _free_name(name, taken)
+                # pandas calls `frame.score > 4` "score" too, which would misname the answers.
+                is_derived = role in ("label", "decision") and folded(name) in own
+                name = _free_name(role if is_derived and len(columns) == 1 else name, taken)
                 table[name] = values
             names.append(name)
         named[role] = names if len(names) > 1 else names[0]

@@ -48,7 +48,7 @@ def rows_used(tally: Tally, cells: Cells) -> Balance | None:
     if not (balance := tally.balance):
         return None
     roles, table = tally.roles, tally.cells
-    if roles.count or roles.weight:
+    if roles.count or roles.weight:  # a tally by 0.1.0 still holds such rows
         weightless = table.filter(pl.col("weight" if roles.weight else "people") <= 0)
         balance = leaving_out(balance, NO_WEIGHT, float(weightless["rows"].sum()))
     return leaving_out(balance, NO_OUTCOME, balance["used"] - cells.moments["rows"].sum())

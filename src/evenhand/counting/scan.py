@@ -7,11 +7,11 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
-from evenhand.balance import MISSING_VALUE, Balance, balance_of
+from evenhand.balance import MISSING_VALUE, NO_WEIGHT, Balance, balance_of
 from evenhand.counting.grid import Grid, with_level_edges
 from evenhand.counting.limits import glance
 from evenhand.counting.roles import Roles
-from evenhand.counting.validation import SOUND, VALIDITY, droppable_cells, validity_key
+from evenhand.counting.validation import SOUND, VALIDITY, WEIGHTLESS, droppable_cells, validity_key
 from evenhand.io.frames import as_text
 from evenhand.io.reading import Reading
 from evenhand.io.sources import Source, open_source
@@ -68,21 +68,21 @@ def count_cells(source: Source, roles: Roles, keep: tuple[float, float] | None =
     keys |= validity_key(roles, source)
     grid = None if exact else Grid(roles.threshold, roles.reverse)
     cells = _aggregate(source, roles, keys, grid, keep)
-    dropped = missing = 0.0
-    if (droppable := droppable_cells(cells, roles, source)) is not None:
-        gone = cells.filter(droppable)
-        dropped = float(gone["people" if roles.count else "rows"].sum())
-        missing = float(gone["rows"].sum())
+    droppable = droppable_cells(cells, roles, source)
     if grid and (finer := grid.refined(cells)):
         cells = _aggregate(source, roles, keys, finer, keep)
         droppable = droppable_cells(cells, roles, source)
+    gone = {}
     if droppable is not None:
-        cells = cells.filter(~droppable)
+        gone[MISSING_VALUE], cells = cells.filter(droppable), cells.filter(~droppable)
+    if VALIDITY in keys:
+        weightless = cells[VALIDITY] == WEIGHTLESS
+        gone[NO_WEIGHT], cells = cells.filter(weightless), cells.filter(~weightless).drop(VALIDITY)
+    dropped = sum(float(each["people" if roles.count else "rows"].sum()) for each in gone.values())
+    left_out = {why: float(each["rows"].sum()) for why, each in gone.items()}
+    balance = balance_of(float(cells["rows"].sum()), source.notes, **left_out)
     links = _links(source, roles, keys) if roles.cluster else None
-    balance = balance_of(float(cells["rows"].sum()), source.notes, **{MISSING_VALUE: missing})
-    return Counted(
-        cells.drop(VALIDITY) if VALIDITY in keys else cells, links, exact, dropped, balance
-    )
+    return Counted(cells, links, exact, float(dropped), balance)
 
 
 def _keys(source: Source, roles: Roles) -> dict[str, nw.Expr]:

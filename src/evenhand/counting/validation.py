@@ -23,7 +23,7 @@ from evenhand.io.validation import (
 )
 
 VALIDITY = "validity"  # the key that sets such rows apart
-SOUND, _MISSING, _INVALID = 0, 1, 2
+SOUND, _MISSING, _INVALID, WEIGHTLESS = 0, 1, 2, 3
 DROP = "Fill them in, or leave those rows out with `drop_missing`."
 _BLANK_MEANS_NO = "All the rest have one value, so a blank probably means the other. Fill that in."
 
@@ -57,6 +57,8 @@ def validity_key(roles: Roles, source: Source) -> dict[str, nw.Expr]:
     """The key to group by, if any of those columns has a role."""
     missing, invalid = _summed_checks(roles, source)
     key = nw.lit(SOUND)
+    for column in filter(None, (roles.count, roles.weight)):
+        key = nw.when(nw.col(column) == 0).then(nw.lit(WEIGHTLESS)).otherwise(key)
     for validity, checks in ((_MISSING, missing), (_INVALID, invalid)):
         if checks:
             fails = reduce(operator.or_, (check.fails for check in checks))

@@ -21,7 +21,7 @@ from evenhand.estimators.learners import (
     without_early_stopping,
 )
 from evenhand.estimators.splits import HELD_OUT, splits_of
-from evenhand.options import whole_number
+from evenhand.options import checks_option_names, whole_number
 from evenhand.repairing.blind.search import blend_models, fit_searched, refit_models
 from evenhand.repairing.driver import Driver
 from evenhand.repairing.request import Request
@@ -85,6 +85,7 @@ class ConstrainedClassifier(DecidingClassifier):
 
     __metadata_request__predict: ClassVar = {"sensitive_features": False}
 
+    @checks_option_names
     def __init__(
         self,
         estimator: Any,

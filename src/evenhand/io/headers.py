@@ -35,8 +35,11 @@ def find_all_columns(
     for name, found in positions.items():
         if not found:
             there = [other.strip() for other in names if other.strip()]
+            hint = suggestion(str(name), there)
+            if set(map(folded, str(name).split(","))) <= set(map(folded, there)):
+                hint = " To name several columns, give each one by itself."
             raise InputError(
-                f"There is no column {name!r} in {where}.{suggestion(str(name), there)} "
+                f"There is no column {name!r} in {where}.{hint} "
                 f"The columns are: {listing(there, 30) or 'none'}."
             )
     return positions

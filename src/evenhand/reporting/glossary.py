@@ -39,9 +39,10 @@ WEIGH_THE_PRICE = (
 WEIGH_LEAKAGE = ("Weigh leakage against quality.", "More `strength` gives less of both.")
 FIXED_DRAWS = "Random choices are fixed by each person's id, so they never change."
 RANKING_METHOD = "Ranking quality is measured on clicks that were held out of training."
+AUC_TERM = ("AUC", "How often a pair is put in the right order: 0.5 is chance, 1 is perfect.")
 RECOMMENDER_TERMS = [
     ("Attacker", "A model that tries to guess a user's attribute from what is recommended."),
-    ("AUC", "How often a pair is put in the right order: 0.5 is chance, 1 is perfect."),
+    AUC_TERM,
     ("nDCG, MRR", "How near the top of the list the clicked items stand: 1 is best."),
 ]
 

@@ -65,6 +65,7 @@ def roles_in_words(options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     elif options.get("label"):
         yield "Positive outcome", named("label") + is_one_of("positive")
     yield "Controls", named("controls")
+    yield "Separately by", named("by")
     yield "Features", named("features")
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 from narwhals.dependencies import is_into_dataframe
 from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -16,6 +15,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from evenhand.counting.observations import NAME_CODES
 from evenhand.errors import InputError
+from evenhand.estimators.comparing.boosting import Boosting
 from evenhand.groups.encoding import Distinct
 from evenhand.groups.values import value_key
 from evenhand.io.frames import as_text
@@ -30,7 +30,7 @@ from evenhand.stats.proxies import NEARLY_THE_GROUP, auc_of_levels
 _FOLDS, _MOST_LEVELS, _MOST_PAIRS, _FEWEST_MEMBERS = 3, 200, 5_000_000, 20
 _NEARLY_THE_OUTCOME = 0.999  # an AUC
 LEARNERS = {
-    "boosting": HistGradientBoostingClassifier,
+    "boosting": Boosting,
     "logistic": lambda: LogisticRegression(max_iter=1000),
 }
 

@@ -42,7 +42,7 @@ from evenhand.estimators.postprocessing.held_out_scores import (
 )
 from evenhand.estimators.prefit import adopted
 from evenhand.estimators.splits import HELD_OUT, out_of_sample, splits_of
-from evenhand.options import number
+from evenhand.options import checks_option_names, number
 from evenhand.repairing.blind.search import fit_searched, follow_prices
 from evenhand.repairing.classes.policy import ClassPolicy
 from evenhand.repairing.driver import Driver
@@ -91,6 +91,7 @@ class PolicyClassifier(DecidingClassifier):
 
     __metadata_request__predict: ClassVar = {"sensitive_features": True}
 
+    @checks_option_names
     def __init__(
         self,
         estimator: Any,

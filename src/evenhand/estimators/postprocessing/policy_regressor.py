@@ -21,6 +21,7 @@ from evenhand.estimators.postprocessing.held_out_scores import (
     score_table,
 )
 from evenhand.estimators.splits import HELD_OUT
+from evenhand.options import checks_option_names
 from evenhand.repairing.repair import repair
 from evenhand.stats.arrays import Floats
 
@@ -60,6 +61,7 @@ class PolicyRegressor(RegressorMixin, LearnerWrapper):
     __metadata_request__predict: ClassVar = {"sensitive_features": True}
     __metadata_request__score: ClassVar = {"sensitive_features": True}
 
+    @checks_option_names
     def __init__(
         self,
         estimator: Any,

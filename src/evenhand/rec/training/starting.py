@@ -9,6 +9,7 @@ from evenhand.rec.data.splits import Moment, Split, case_times, describe_test, s
 from evenhand.rec.data.vocabulary import Vocabulary
 from evenhand.rec.model import Recommender
 from evenhand.rec.nn.network import Network
+from evenhand.rec.settings import Recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,20 @@ def check_unchanged(model: Recommender, word_vectors: Any, **options: Any) -> No
             )
     if word_vectors is not None:
         raise InputError("A model in `start` keeps its own word vectors. Leave out `word_vectors`.")
+
+
+def kept_aim(
+    model: Recommender,
+    recipe: str | Recipe | None,
+    attributes: tuple[str, ...],
+    strength: float | None,
+) -> tuple[str | Recipe | None, tuple[str, ...], float | None]:
+    """The model's own recipe, attributes and strength, where no others are given."""
+    if not attributes or model.recipe != "plain":
+        recipe, attributes = recipe or model.recipe, attributes or model.attributes
+    if strength is None and recipe == model.recipe:
+        strength = model.report.strength
+    return recipe, attributes, strength
 
 
 def still_withheld(model: Recommender, withhold: float | None) -> tuple[str, ...] | None:

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from evenhand.errors import InputError, RefusalError
 from evenhand.io.paths import PathLike
 from evenhand.messages import quantity
 from evenhand.options import MOST_SEED, number, whole_number
 from evenhand.provenance import given_options
+from evenhand.rec.data.groups import UserGroups
 from evenhand.rec.data.log import ClickLog
 from evenhand.rec.data.readers.folders import as_log
 from evenhand.rec.data.splits import Moment, Split, describe_test, split_log
@@ -29,11 +32,17 @@ from evenhand.rec.training.preparing import learns_ids
 from evenhand.rec.training.starting import (
     Start,
     check_unchanged,
+    kept_aim,
     split_after,
     start_from,
     still_withheld,
 )
-from evenhand.rec.training.withholding import WITHHOLD, attribute_names, draw_withholding
+from evenhand.rec.training.withholding import (
+    WITHHOLD,
+    Withholding,
+    attribute_names,
+    draw_withholding,
+)
 
 MOST_HISTORY, MOST_WIDTH = 500, 512
 
@@ -105,10 +114,8 @@ def train(
         start = start if isinstance(start, Recommender) else load(start)
         check_unchanged(start, word_vectors, history=history, width=width, ids=ids)
         shape, already = start.network.shape, still_withheld(start, withhold)
-        if not attributes or start.recipe != "plain":
-            recipe, attributes = recipe or start.recipe, attributes or start.attributes
-        if strength is None and recipe == start.recipe:
-            strength = start.report.strength
+        recipe, attributes, strength = kept_aim(start, recipe, attributes, strength)
+
     strength = 1.0 if strength is None else strength
     plan = choose_recipe(recipe, attributes, strength)
     if out is not None:
@@ -121,15 +128,7 @@ def train(
     withholding = draw_withholding(log, split.trainable > 0, attributes, share, seed, already)
     teaching = withholding.teaching(notes) if plan.uses_groups else []
 
-    def fit(fitting: Fitting, checkpoint: Path | None) -> Fitted:
-        known = fitting.split.trainable
-        memberships = memberships_of(log, known, teaching, plan.infer, seed) if teaching else None
-        fitted = replace(fitting, memberships=memberships).run(place, checkpoint, progress)
-        if plan.erase and memberships is not None:
-            # A fit can hide the very vectors that it saw, so it sees none that will judge it.
-            earlier = np.minimum(known, fitting.split.before_test - withholding.withheld).clip(0)
-            end_with_erasure(fitted, log, earlier, memberships, plan.correction, seed)
-        return fitted
+    fit = partial(_fit, withholding=withholding, teaching=teaching, place=place, progress=progress)
 
     fitting = Fitting(
         log=log,
@@ -149,13 +148,10 @@ def train(
         notes.append(f"Training resumed from a checkpoint, after {after}.")
     first = attributes[0] if attributes else None
     evaluation = evaluate_network(fitted.network, fitted.items, log, split, plan.name, first)
-    record, until = fitted.epochs, float(log.times.max())
+    record = fitted.epochs
     if final:
-        split = split_log(log, test_from=np.nextafter(until, np.inf))
-        split = replace(split, trainable=log.clicks.lengths)
-        tested = Start(fitted.network, fitted.vocabulary, plan.uses_groups, is_same_log=False)
-        shape = fitted.network.shape
-        fitted = fit(replace(fitting, split=split, shape=shape, start=tested, final=True), None)
+        fitting = _on_every_click(fitting, fitted)
+        split, fitted = fitting.split, fit(fitting, None)
         record = [*record, *fitted.epochs]
 
     panels = withholding.panels(seed, notes)
@@ -172,7 +168,7 @@ def train(
         origin=log.origin_of("rec train", [], options),
     )
     lineage = Lineage(
-        until=until,
+        until=float(log.times.max()),
         clicks=len(log.times),
         after=split.after,
         withhold=start.lineage.withhold if start and already is not None else share,
@@ -193,6 +189,39 @@ def train(
         model.save(checkpoint.parent, keep_u_b=keep_u_b)
         checkpoint.unlink(missing_ok=True)
     return model
+
+
+def _fit(
+    fitting: Fitting,
+    checkpoint: Path | None,
+    withholding: Withholding,
+    teaching: Sequence[UserGroups],
+    place: torch.device,
+    progress: bool,
+) -> Fitted:
+    log, known, plan, seed = fitting.log, fitting.split.trainable, fitting.recipe, fitting.seed
+    memberships = memberships_of(log, known, teaching, plan.infer, seed) if teaching else None
+    fitted = replace(fitting, memberships=memberships).run(place, checkpoint, progress)
+    if plan.erase and memberships is not None:
+        # A fit can hide the very vectors that it saw, so it sees none that will judge it.
+        earlier = np.minimum(known, fitting.split.before_test - withholding.withheld).clip(0)
+        end_with_erasure(fitted, log, earlier, memberships, plan.correction, seed)
+    return fitted
+
+
+def _on_every_click(fitting: Fitting, tested: Fitted) -> Fitting:
+    """Go on from the tested model, with nothing held out."""
+    log = fitting.log
+    split = split_log(log, test_from=np.nextafter(float(log.times.max()), np.inf))
+    return replace(
+        fitting,
+        split=replace(split, trainable=log.clicks.lengths),
+        shape=tested.network.shape,
+        start=Start(
+            tested.network, tested.vocabulary, fitting.recipe.uses_groups, is_same_log=False
+        ),
+        final=True,
+    )
 
 
 def _shape(history: int | None, width: int | None) -> Shape:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -64,6 +64,7 @@ class Distributions:
     groups: Sequence[Distribution]
     weights: Floats
     confidence: float
+    _known: dict[object, tuple[float, float]] = field(default_factory=dict)
 
     @cached_property
     def margins(self) -> Floats:
@@ -78,6 +79,11 @@ class Distributions:
 
     def gaps(self, lines: Sequence[Line], growth: float = 1) -> tuple[float, float]:
         """The largest gap on these rows, and the most that it can be on new people."""
+        if (key := (*lines, growth)) not in self._known:
+            self._known[key] = self._gaps(lines, growth)
+        return self._known[key]
+
+    def _gaps(self, lines: Sequence[Line], growth: float) -> tuple[float, float]:
         moved = [line(each.values) for line, each in zip(lines, self.groups, strict=True)]
         everyone = np.sort(np.concatenate(moved))
         # Every step is looked at, unless there are more than can matter.

@@ -13,7 +13,7 @@ from evenhand.reporting.blocks import MOST_ROWS, Block, Bullets, Heading, Paragr
 from evenhand.reporting.charts.chart import Chart
 from evenhand.reporting.charts.dots import MOST_DOTS, Dot, dot_plot
 from evenhand.reporting.charts.scatter import scatter_plot
-from evenhand.reporting.glossary import AUDIT_AFRESH, SAMPLING_METHOD, Step
+from evenhand.reporting.glossary import AUC_TERM, AUDIT_AFRESH, SAMPLING_METHOD, Step
 from evenhand.reporting.view import View
 from evenhand.results import Row
 
@@ -27,6 +27,15 @@ _METHOD = (
     "and cut to select the same share of the held-out rows. Bounds hold for all the candidates "
     "together, so they allow for the choice. Intervals of changes are for one candidate at a time."
 )
+
+_TERMS = [
+    ("Baseline", "The learner as it is, with no regard to the groups."),
+    ("Refit", "The same learner, fitted again with a bonus for selecting some groups."),
+    ("Impact ratio", "The lowest group's rate of the favourable decision, over the highest's."),
+    ("Gap", "The highest group's rate less the lowest's, as a share: 0.05 is 5 points."),
+    ("Held out", "Rows that no candidate was fitted on, and on which all are judged."),
+    AUC_TERM,
+]
 
 
 def _aim(found: Alternatives) -> str:
@@ -177,6 +186,11 @@ def summary(found: Alternatives) -> Iterator[Block]:
         "candidate "
         "that gives up over half of the baseline's AUC above 0.5 is never chosen."
     )
+    if found.threshold is not None:
+        yield Paragraph(
+            f"{found.chosen!r} gives a positive decision from a score of "
+            f"{found.threshold:.4g}, on its own scale."
+        )
     if failed := found.table.drop_nulls("reason").to_dicts():
         yield Bullets(
             [f"{row['candidate']}. {row['reason']}" for row in failed[:MOST_ROWS]], "With no result"
@@ -293,4 +307,5 @@ VIEW = View[Alternatives](
     charts=charts,
     method=lambda _: (_METHOD, SAMPLING_METHOD),
     next_steps=_next_steps,
+    terms=lambda _: _TERMS,
 )

@@ -1,6 +1,6 @@
 """What to do after an audit. Each step is a gist and its detail."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
@@ -100,3 +100,8 @@ def after_audit(audits: Sequence[Audit], verdicts: pl.DataFrame) -> Iterator[Ste
             "`subgroups` searches combinations of features for it.",
         )
         yield ("Keep checking.", "Audit again when the model, the rule or the people change.")
+
+
+def first_step(steps: Iterable[Step]) -> str:
+    """The one step that a first screen has room for."""
+    return next((f"Next: {gist[0].lower()}{gist[1:]}" for gist, _ in steps), "")

@@ -1,7 +1,6 @@
 """What an audit says in a terminal: one screen, or everything."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import polars as pl
 
@@ -10,7 +9,7 @@ from evenhand.auditing.vocabulary import Vocabulary
 from evenhand.messages import as_message
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph
 from evenhand.reporting.views.audit import findings
-from evenhand.reporting.views.audit.next_steps import after_audit
+from evenhand.reporting.views.audit.next_steps import after_audit, first_step
 from evenhand.reporting.views.audit.sections import evidence
 from evenhand.reporting.views.audit.tables import AttributeTables
 from evenhand.reporting.wording import MOST_GROUPS_SHOWN
@@ -37,10 +36,7 @@ def summary(audit: Audit) -> Iterator[Block]:
         closing.append(f"Impact ratios are of those not {Vocabulary(audit.options).decided}.")
     if audit.impact["under_four_fifths"].any():
         closing.append("A star is under 0.8.")
-    closing += [
-        f"Next: {gist[0].lower()}{gist[1:]}"
-        for gist, _ in islice(after_audit([audit], audit.verdicts), 1)
-    ]
+    closing.append(first_step(after_audit([audit], audit.verdicts)))
     yield Paragraph(" ".join(filter(None, [*closing, "For more, use `summary(full=True)`."])))
 
 

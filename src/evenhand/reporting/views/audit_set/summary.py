@@ -17,7 +17,7 @@ from evenhand.messages import quantity, spoken
 from evenhand.reporting.blocks import Block, Bullets, Heading, Paragraph, Table, VerdictCell
 from evenhand.reporting.glossary import Step
 from evenhand.reporting.views.audit import findings
-from evenhand.reporting.views.audit.next_steps import after_audit
+from evenhand.reporting.views.audit.next_steps import after_audit, first_step
 from evenhand.reporting.views.audit.tables import AttributeTables
 from evenhand.reporting.wording import MOST_GROUPS_SHOWN, with_rest_noted
 from evenhand.results import Row
@@ -39,9 +39,10 @@ def summary(audits: AuditSet, most: int = _MOST_IN_BRIEF) -> Iterator[Block]:
         yield from side_by_side(audits, verdicts, most)
         if len(accuracy := audits.accuracy.filter(attribute=attribute)):
             yield accuracy_table(accuracy)
-    step = [f"Next: {gist[0].lower()}{gist[1:]}" for gist, _ in islice(after_audits(audits), 1)]
+    closing = [head_counts(audits), findings.limits(audits.first), first_step(after_audits(audits))]
+
     rest = ["For each audit, use `summary(full=True)`."] if most == _MOST_IN_BRIEF else []
-    yield Paragraph(" ".join([head_counts(audits), findings.limits(audits.first), *step, *rest]))
+    yield Paragraph(" ".join(filter(None, [*closing, *rest])))
     if audits.skipped:
         yield Bullets(
             [f"{name}: {why}" for name, why in audits.skipped.items()][:most], "Not audited"
