@@ -48,3 +48,14 @@ def test_subgroups_and_probabilities_are_the_same(engine):
     assert_frame_equal(found, expected)
     asked = {"group_probabilities": ["p", "q"], "decision": "d", "cluster": "team"}
     assert_frame_equal(eh.audit(engine.frame(rows), **asked).rates, eh.audit(rows, **asked).rates)
+
+
+@pytest.mark.parametrize("model", ["linear", "logit"])
+def test_a_summary_table_is_explained_as_its_people_are(engine, model):
+    people = ROWS.with_columns(d=pl.col("team") < 40 + 50 * (pl.col("pay") > 50_000))
+    summary = people.group_by("sex", "family").agg(n=pl.len(), yes=pl.col("d").sum())
+    asked = {"groups": "sex", "controls": "family", "model": model}
+    found = eh.explain(engine.frame(summary), **asked, count="n", selected_count="yes")
+    expected = eh.explain(people, **asked, decision="d")
+    assert_frame_equal(found.gaps.drop("overlap"), expected.gaps.drop("overlap"), abs_tol=1e-6)
+    assert found.balance["used"] == len(summary)

@@ -62,7 +62,7 @@ class Grid:
 
     def refined(self, cells: pl.DataFrame) -> "Grid | None":
         """A grid that is finer wherever these cells, cut on this one, are crowded."""
-        levels = cells.group_by("low", "high").agg(pl.col("rows").sum())
+        levels = cells.group_by("low").agg(pl.col("high").max(), pl.col("rows").sum())
         crowded = levels.filter(
             pl.col("low") < pl.col("high"), pl.col("rows") > _CROWDED * pl.col("rows").sum()
         )

@@ -39,6 +39,7 @@ from evenhand.stats.arrays import Floats, totals
 NAME_CODES = "Correct them; or, if they are codes, name the column in `categorical`."
 MISSING_LEVEL = "(missing)"
 
+_SELECTED = "evenhand_selected"  # the column that `by_decision` adds
 _GLANCE = 5_000
 _MOST_HELD_CELLS = 12_000_000  # so few are read into memory once, in place of several scans
 
@@ -132,6 +133,18 @@ class Observations:
         some.frame = self.frame.filter(marked)
         return some
 
+    def by_decision(self) -> "Observations":
+        """Each row of a summary table as two: those who were selected, and the rest."""
+        if not (self.roles.selected_count and (count := self.roles.count)):
+            return self
+        chosen, parted = nw.col(self.roles.selected_count), copy(self)
+        parts = [
+            self.frame.with_columns(people.alias(count), nw.lit(side, nw.Float64).alias(_SELECTED))
+            for side, people in ((1.0, chosen), (0.0, nw.col(count) - chosen))
+        ]
+        parted.frame = nw.concat(parts).filter(nw.col(count) > 0)
+        return parted
+
     def require(self, check: RowCheck) -> None:
         if count := self._count(check.fails):
             raise self._refusal(check, count)
@@ -171,8 +184,10 @@ class Observations:
         return self._coded(column, self._cells(column), encode, most)
 
     def decided(self) -> nw.Expr:
-        """1 for a positive decision, and 0 for any other."""
+        """1 for a positive decision, and 0 for any other. A summary table needs `by_decision`."""
         roles = self.roles
+        if roles.selected_count:
+            return nw.col(_SELECTED)
         if roles.decision:
             return self._answers(
                 roles.decision, "selected", roles.drop_missing, MISSING_VALUE, DROP

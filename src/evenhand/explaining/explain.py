@@ -71,6 +71,7 @@ def explain(
     bins: Bins | None = None,
     merge: Merges | None = None,
     count: str | None = None,
+    selected_count: str | None = None,
     weight: str | None = None,
     cluster: str | None = None,
     drop_missing: bool | None = None,
@@ -148,7 +149,7 @@ def explain(
         whole_number("seed", seed, 0, MOST_SEED),
     )
     others = {} if subject == "decision" else {"amount": nw.col(str(roles.ranked))}
-    rows = open_rows(observed, design, others | ({"part": part.code} if part else {}))
+    rows = open_rows(observed.by_decision(), design, others | ({"part": part.code} if part else {}))
     everyone = Gaps(rows, question)
     if not len(everyone.measured):
         raise InputError(
@@ -193,14 +194,12 @@ def explain(
 
 
 def _subject(options: Mapping[str, Any], amount: Any, model: str, log: bool) -> str:
-    if (
-        sum(each is not None for each in (options.get("decision"), options.get("score"), amount))
-        != 1
-    ):
+    named = [amount, *map(options.get, ("decision", "selected_count", "score"))]
+    if sum(each is not None for each in named) != 1:
         raise InputError("Name one thing to explain: a `decision`, a `score` or an `amount`.")
     if len(several(options.get("threshold"))) > 1:
         raise InputError("Give one `threshold`, whose decisions are to be explained.")
-    is_decision = "decision" in options or "threshold" in options
+    is_decision = bool(options.keys() & {"decision", "selected_count", "threshold"})
     if model == "logit" and not is_decision:
         raise InputError(
             "A logit explains yes or no. Give a `decision` or a `threshold`, or another `model`."

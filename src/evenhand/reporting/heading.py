@@ -52,6 +52,8 @@ def roles_in_words(options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Positive decision", f"{named('score')} {side} {named('threshold')}{harm}"
     elif options.get("decision") and not options.get("multiclass"):
         yield "Positive decision", f"{named('decision')}{is_one_of('selected')}{harm}"
+    elif options.get("selected_count"):
+        yield "Positive decision", f"{named('selected_count')}, out of {named('count')}{harm}"
     elif options.get("amount"):
         yield "Amount", named("amount")
     else:
