@@ -184,3 +184,15 @@ def test_the_booster_loses_nothing_by_binning_beforehand():
         for kind in (Boosting, HistGradientBoostingClassifier)
     )
     assert ours == pytest.approx(theirs, abs=0.005)
+
+
+def test_a_price_is_spent_on_a_smaller_gap_and_not_on_useless_refits():
+    rows = mortgages()
+    factors = ["credit_score", "debt_to_income", "loan_to_value", "purpose"]
+    asked = {"groups": "race", "label": "denied", "adverse": True, "budget": 0.2}
+    found = alternatives_table(
+        rows, **asked, features=factors, learner="logistic", max_loss=0.01, drop_features=False
+    )
+    chosen, baseline = one(found.table, chosen=True), one(found.table, kind="baseline")
+    assert 0.005 < baseline["accuracy"] - chosen["accuracy"] <= 0.01
+    assert found.table["auc"].min() > 0.5

@@ -19,13 +19,15 @@ def facts(result: Result, first: Result) -> Facts:
     origin = result.origin
     # A set's audits differ in their options, and only its origin has them all.
     options = {**getattr(first, "options", {}), **origin.options}
-    rows = getattr(result, "rows", None)
+    rows, counts_people = getattr(result, "rows", None), not options.get("cluster")
+    if not hasattr(result, "rows") and result.balance:
+        rows, counts_people = result.balance["used"], False
     clusters = getattr(result, "clusters", None)
     if "model" in getattr(result, "by", ()):  # each has its own count
         rows = None
     items = [
         ("Data", spoken((path.name for path in origin.files), 3)),
-        ("Rows" if options.get("cluster") else "People", rows and people(rows)),
+        ("People" if counts_people else "Rows", rows and people(rows)),
         ("People", clusters and people(clusters)),
         *roles_in_words(options),
     ]

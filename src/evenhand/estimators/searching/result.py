@@ -95,10 +95,6 @@ class Alternatives(Result):
     serving: Any = unsaved()
 
     @property
-    def rows(self) -> int:
-        return self.fitted_rows + self.held_out_rows
-
-    @property
     def view_name(self) -> str:
         return "edited_rule" if self.edited else self.kind
 

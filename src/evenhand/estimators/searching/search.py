@@ -1,5 +1,6 @@
 """The search itself: refits steered toward the promise, the other candidates, and the choice."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,6 +17,7 @@ from evenhand.stats.arrays import Flags, Floats
 
 _SHARE_SLACK = 0.01
 _FOR_LATER_REFITS, _TIGHTENING = 0.1, 0.85
+_SHRINKING, _GROWING = (0.3, 0.8), (1.2, 2.0)  # the bonuses, from one refit to the next
 _STEPS = (0.6, 0.3, 0.0)  # of the baseline's gaps, where those already keep the promise
 
 
@@ -72,6 +74,30 @@ def _widest(measured: Measured) -> float:
     return float(measured.gaps(0).max())
 
 
+class _Allowance:
+    """The most that the next bonuses may be: between a size that did no harm, and one that did.
+
+    Harm is a useless model, or a loss over `max_loss`.
+    """
+
+    def __init__(self, max_loss: float | None) -> None:
+        self.max_loss, self.size = max_loss, math.inf
+        self._harmless, self._harmful = 0.0, math.inf
+
+    def learn(self, size: float, loss: float, *, is_useful: bool) -> None:
+        if is_useful and (self.max_loss is None or loss <= self.max_loss):
+            self._harmless = max(self._harmless, size)
+        else:
+            self._harmful = min(self._harmful, size)
+        if self._harmless and self._harmful < math.inf:
+            self.size = (self._harmless + self._harmful) / 2
+        elif not is_useful:
+            self.size = size * _SHRINKING[0]
+        elif self.max_loss is not None:
+            growth = math.sqrt(self.max_loss / max(loss, 1e-9))
+            self.size = size * float(np.clip(growth, *(_GROWING if self._harmless else _SHRINKING)))
+
+
 class Search:
     """It seeks the best that keeps the promise; or, with `max_loss`, the fairest within that."""
 
@@ -123,15 +149,15 @@ class Search:
             if self.max_loss is None and judge.excess(self.baseline.held, self._aimed_z()) <= 1
             else None
         )
-        room, bracket = 1.0, [0.0, start]
+        room, allowance = 1.0, _Allowance(self.max_loss)
         for turn in range(min(most, len(steps or range(most)))):
             if steps:
                 steering.aim(steps[turn] * start, 0)
             elif self.max_loss is not None:
-                room = 0 if turn < 2 else sum(bracket) / 2
-                steering.aim(room, 0)
+                steering.aim_within(allowance.size, start)
             else:
                 steering.aim(room, self._aimed_z())
+                steering.shrink_to(allowance.size)
             found = self.add(
                 workshop.refit(
                     f"Refit {turn + 1}", steering.worth(workshop.train, workshop.positive, cutoff)
@@ -141,11 +167,9 @@ class Search:
             if found is None:
                 return
             steering.learn(found.held)
-            if not turn:
-                continue  # the first refit only shows how far a bonus moves each rate
-            if self.max_loss is not None:
-                bracket[self.loss(found) <= self.max_loss] = room
-            else:
+            allowance.learn(steering.size, self.loss(found), is_useful=self.is_useful(found))
+            # The first refit only shows how far a bonus moves each rate.
+            if turn and self.max_loss is None:
                 is_kept = any(self.will_do(each, self._aimed_z()) for each in self.tried)
                 room = 1.0 if is_kept else room * _TIGHTENING
 

@@ -5,6 +5,7 @@ is refitted on the sign of that worth, weighted by its size. How far a bonus mov
 from the refits themselves.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,7 +21,7 @@ from evenhand.stats.intervals import pair_factors
 
 _FIRST_SLOPE = 0.3  # of a rate, for a unit of bonus
 _LEAST_SLOPE, _MOST_BONUS = 0.02, 8.0
-_PLACES = 400
+_PLACES, _ROOMS = 400, 25
 
 
 @dataclass
@@ -81,6 +82,27 @@ class Steering:
             )
             limits, factors = last.limits(z + 1e-9), pair_factors(last.sizes)
             self._aimed[key] = dial.aim(low + factors * limits.down, high - factors * limits.up)
+
+    @property
+    def size(self) -> float:
+        """The root mean square of the bonuses aimed at. What they cost grows as its square."""
+        squares = (
+            np.average(self._aimed[key] ** 2, weights=dial.last.sizes)
+            for key, dial in self._dials.items()
+        )
+        return math.sqrt(sum(squares))
+
+    def aim_within(self, size: float, widest: float) -> None:
+        """Aim at the least `room`, up to `widest`, that bonuses of this size can reach."""
+        for room in np.linspace(0, widest, _ROOMS, endpoint=False):
+            self.aim(room, 0)
+            if self.size <= size:
+                return
+        self.shrink_to(size)
+
+    def shrink_to(self, size: float) -> None:
+        if (scale := size / (self.size or 1e-9)) < 1:
+            self._aimed = {key: scale * bonus for key, bonus in self._aimed.items()}
 
     def worth(self, rows: Sample, positive: int, cutoff: float) -> Floats:
         """What selecting each row is worth, with the bonuses aimed at."""

@@ -129,8 +129,8 @@ def answer(found: Alternatives) -> str:
 def summary(found: Alternatives) -> Iterator[Block]:
     yield Paragraph(answer(found))
     harm = (
-        " That decision harms the person, and impact ratios are of the other; an audit also "
-        "judges it, which is stricter."
+        " That decision harms the person, so impact ratios are of being spared it. An audit also "
+        "compares the rates of the harm itself, which is stricter."
         if found.options.get("adverse")
         else ""
     )
