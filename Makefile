@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PEER_PYTHON ?= python3.11
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
@@ -33,21 +34,21 @@ install-test:
 lowest-test:
 	$(PYTHON) -m venv .venv-lowest
 	.venv-lowest/bin/python .ci/lowest.py > .venv-lowest/pins.txt
-	.venv-lowest/bin/python -m pip install --quiet --editable ".[dev]" --constraint .venv-lowest/pins.txt
+	.venv-lowest/bin/python -m pip install --quiet --editable ".[dev]" imbalanced-learn --constraint .venv-lowest/pins.txt
 	$(ONE_THREAD) .venv-lowest/bin/pytest --numprocesses auto --dist loadgroup
 
-# The peers stay out of evenhand's environment. Two need older libraries, and so have their own.
+# The peers stay out of evenhand's environment. They need an older Python, and two need older libraries.
 peers: .venv-aequitas .venv-error-parity .venv-peers
 
 .venv-peers:
-	$(PYTHON) -m venv $@ && $@/bin/python -m pip install --quiet torch==2.13.0 polars pyarrow lightgbm statsmodels \
+	$(PEER_PYTHON) -m venv $@ && $@/bin/python -m pip install --quiet torch==2.13.0 polars pyarrow lightgbm statsmodels \
 		aif360==0.6.1 doubleml==0.11.4 equipy fairaudit==0.0.1 fairlearn fairret implicit mcgrad cvxpy
 
 .venv-aequitas:
-	$(PYTHON) -m venv $@ && $@/bin/python -m pip install --quiet aequitas==1.1.0 "pandas<3"
+	$(PEER_PYTHON) -m venv $@ && $@/bin/python -m pip install --quiet aequitas==1.1.0 "pandas<3"
 
 .venv-error-parity:
-	$(PYTHON) -m venv $@ && $@/bin/python -m pip install --quiet error-parity==0.3.12 "numpy<2"
+	$(PEER_PYTHON) -m venv $@ && $@/bin/python -m pip install --quiet error-parity==0.3.12 "numpy<2"
 
 bench: $(VENV)/.dev peers
 	$(BIN)/python benchmarks/speed.py $(BENCH)

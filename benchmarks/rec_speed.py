@@ -167,5 +167,23 @@ def scale(*, users: int = 100_000, items: int = 100_000):
     print(f"Peak {usage.ru_maxrss / 1e6:.2f} GB, {usage.ru_utime + usage.ru_stime:.0f} CPU s")
 
 
+@app.command
+def devices(*, users: int = 20_000, width: int = 64, device: tuple[str, ...] = ("cpu", "cuda")):
+    """Seconds on the clock to train `robust` on a simulated log, and what it reaches."""
+    log = simulated_news(users).log()
+    for each in device:
+        rec.train(simulated_news(60).log(), epochs=1, device=each)  # start warm
+        started = time.perf_counter()
+        options = {"width": width, "device": each, "brief": True, "progress": False}
+        report = rec.train(log, attribute="gender", **options).report
+        whole, epochs = time.perf_counter() - started, report.epochs
+        leaks = report.audit.verdicts["value"].round(3).to_list()
+        print(
+            f"{each}: {whole:.0f} s, {epochs['seconds'].sum():.0f} in {len(epochs)} epochs;",
+            end=" ",
+        )
+        print(f"click AUC {report.evaluation.value('auc'):.3f}; leaks {leaks}", flush=True)
+
+
 if __name__ == "__main__":
     app()

@@ -98,7 +98,7 @@ def dated_log(pattern, rows=12_000):
     """The gap widens through 2024."""
     random = np.random.default_rng(0)
     day, is_f = random.integers(366, size=rows), random.random(rows) < 0.5
-    dates = (np.datetime64("2024-01-01") + day).tolist()
+    dates = (np.datetime64("2024-01-01") + day.astype("timedelta64[D]")).tolist()
     return {
         "date": [each.strftime(pattern) for each in dates],
         "g": np.where(is_f, "F", "M"),

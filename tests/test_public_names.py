@@ -35,6 +35,15 @@ def test_its_options_are_spelt_out_and_its_overloads_agree(name):
     assert {name for each in overloads for name in each} in (set(), set(parameters))
 
 
+def test_help_can_read_every_signature():
+    """So an annotation of what is imported only for type checkers has to stay in quotes."""
+    members = (each for kind in PUBLIC.values() for each in inspect.getmembers(kind))
+    methods = {each for _, each in members if inspect.isfunction(each)}
+    assert eh.Audit.charts in methods
+    for method in methods:
+        assert inspect.signature(method).parameters is not None
+
+
 @pytest.mark.parametrize("function", [eh.audit, eh.tally])
 def test_every_column_option_is_offered(function):
     assert set(COLUMN_OPTIONS) <= set(inspect.signature(function).parameters)

@@ -15,10 +15,9 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { python: "3.11", run: .ci/run }
-          - { python: "3.13", run: .ci/run }
-          - { python: "3.11", run: make lowest-test }
-          - { python: "3.11", run: make install-test }
+          - { python: "3.14", run: .ci/run }
+          - { python: "3.14", run: make lowest-test }
+          - { python: "3.15", run: make install-test }
     steps:
       - uses: actions/checkout@v4
         with:

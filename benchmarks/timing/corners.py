@@ -30,7 +30,7 @@ def many_groups():
         many, few = (time_of(eh.audit, Shape(rows, groups), SCORED) for groups in (60, 2))
         within(f"Audit of {rows:,} scores, 60 groups; 2 groups", many, few, 3)
     for words, rows in (("1M rows", (10**6, 10**6)), ("1,000 rows each", (1_800_000, 180_000))):
-        shapes = map(Shape, rows, (1800, 180))
+        shapes = map(Shape, rows, (1800, 180), strict=True)
         many, few = (time_of(eh.repair, shape, SEPARATION) for shape in shapes)
         within(f"Separation repair, 1,800 groups; 180 groups; {words}", many, few, 12)
 

@@ -35,7 +35,7 @@ class Displayed:
 
         return summary_html(self)
 
-    def charts(self: Any, *, show_small: bool = False) -> "dict[str, alt.TopLevelMixin]":
+    def charts(self: Any, *, show_small: bool = False) -> "dict[str, alt.TopLevelMixin]":  # noqa: UP037
         """This result's charts by name, as Altair objects to show, change or save."""
         from evenhand.reporting.view import altair_charts
 

@@ -9,7 +9,7 @@ from evenhand.estimators.comparing.comparison import Comparison
 from evenhand.estimators.searching.result import Alternatives
 from evenhand.explaining.result import Explanation
 from evenhand.explaining.subgroups.result import Subgroups
-from evenhand.io.documents import Storable, Stored, load_document
+from evenhand.io.documents import Storable, load_document
 from evenhand.io.paths import PathLike
 from evenhand.rec.results import ErasureReport, Evaluation, ListAudit, NewsDemo, TrainingReport
 from evenhand.repairing.calibration.calibrator import Calibrator
@@ -46,7 +46,7 @@ _KINDS = (
 @overload
 def load(path: PathLike) -> Any: ...
 @overload
-def load(path: PathLike, kind: type[Stored]) -> Stored: ...
+def load[Stored: Storable](path: PathLike, kind: type[Stored]) -> Stored: ...
 def load(path: PathLike, kind: type[Storable] | None = None) -> Any:
     """Open any result or tally that was saved as JSON, by this release or an earlier one.
 

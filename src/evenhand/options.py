@@ -2,16 +2,14 @@
 
 import inspect
 import math
+from annotationlib import Format
 from collections.abc import Callable, Collection, Iterable
 from functools import wraps
 from numbers import Integral
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from evenhand.errors import InputError
 from evenhand.messages import listing, message, suggestion
-
-Arguments = ParamSpec("Arguments")
-Returned = TypeVar("Returned")
 
 MOST_SEED = 2**32 - 1
 # What people try, whose nearest spelling would send them the wrong way.
@@ -31,9 +29,16 @@ OPTION_HINTS = {
 }
 
 
-def checks_option_names(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+def parameter_names(function: Callable[..., Any]) -> list[str]:
+    """Also of a function whose annotations name what only a type checker imports."""
+    return list(inspect.signature(function, annotation_format=Format.FORWARDREF).parameters)
+
+
+def checks_option_names[**Arguments, Returned](
+    function: Callable[Arguments, Returned],
+) -> Callable[Arguments, Returned]:
     """Answer a misspelt option with the nearest real one."""
-    known = inspect.signature(function).parameters
+    known = parameter_names(function)
     called = function.__qualname__.removesuffix(".__init__")
 
     @wraps(function)
@@ -102,7 +107,7 @@ def choice(option: str, value: Any, choices: Collection[str]) -> str:
 def _as_float(value: Any) -> float:
     try:
         return math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return math.nan
 
 

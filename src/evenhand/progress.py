@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 
-def progress_bar(show: bool = True) -> "Progress":
+def progress_bar(show: bool = True) -> Progress:
     """Return a bar that clears itself when done, and is silent in a pipe or a log."""
     from rich import progress
     from rich.console import Console

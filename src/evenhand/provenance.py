@@ -33,12 +33,12 @@ class Origin:
     @classmethod
     def of(
         cls, paths: Iterable[PathLike], notes: Iterable[str], reading: Reading = AS_FOUND
-    ) -> "Origin":
+    ) -> Origin:
         read = list(map(Path, paths))
         files = {} if any(map(is_spooled, read)) else {path: stamp(path) for path in read}
         return cls("", reading.options(), files, tuple(notes))
 
-    def through(self, call: str, options: Mapping[str, Any]) -> "Origin":
+    def through(self, call: str, options: Mapping[str, Any]) -> Origin:
         """Record the call, with the options that differ from their defaults."""
         return replace(self, call=call, options={**self.options, **options})
 

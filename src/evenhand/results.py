@@ -141,7 +141,7 @@ def unsaved() -> Any:
 
 
 def _defined(row: Row) -> Row:
-    if any(map(ne, row.values(), row.values())):
+    if any(map(ne, row.values(), row.values(), strict=True)):
         return {name: value for name, value in row.items() if value == value}
     return row
 

@@ -1,14 +1,13 @@
 """The one check of a saved file's types."""
 
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, cast
 
 import msgspec
 
 Count = Annotated[float, msgspec.Meta(ge=0)]
-Checked = TypeVar("Checked")
 
 
-def checked(value: object, kind: type[Checked] | Any, where: str) -> Checked:
+def checked[Checked](value: object, kind: type[Checked] | Any, where: str) -> Checked:
     """A saved value as this type. Nothing is coerced, so "false" is no flag, and "5" no count."""
     try:
         return cast("Checked", msgspec.convert(value, kind))

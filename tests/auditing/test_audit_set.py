@@ -36,7 +36,7 @@ def test_thresholds_and_models_side_by_side():
 def dated(slope, seed=0, rows=24_000):
     random = np.random.default_rng(seed)
     day, g = random.integers(0, 365, rows), random.integers(0, 2, rows)
-    when = pl.Series(np.datetime64("2026-01-01") + day)
+    when = pl.Series(np.datetime64("2026-01-01") + day.astype("timedelta64[D]"))
     return pl.DataFrame(
         {"when": when, "g": g, "d": random.random(rows) < 0.4 - g * slope * day / 365}
     )

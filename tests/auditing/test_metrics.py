@@ -115,6 +115,14 @@ def test_a_metrics_interval_covers(rows):
     assert 0.935 <= ((found["low"] <= 0.6) & (found["high"] >= 0.6)).mean() < 1
 
 
+def test_a_metric_may_be_annotated_with_what_was_never_imported():
+    def agreement(y_true: Labels, y_pred: Labels):  # noqa: F821
+        return np.mean(y_true == y_pred)
+
+    wide = eh.audit(ROWS, **DECIDED, metrics=[agreement, "accuracy"]).by_group("g")
+    np.testing.assert_allclose(wide["agreement"], wide["accuracy"])
+
+
 def test_a_gate_takes_any_metric(cli, tmp_path):
     audit = eh.audit(ROWS, **DECIDED, metrics=["f1", errors_over_hits], tolerance=0.1)
     assert "not met" in audit.unmet("errors_over_hits")[0]

@@ -136,7 +136,7 @@ def test_classes_agree_with_scikit_learn(real_data):
     assert list(audits) == [f"CL{each}" for each in range(7)]
     for (group,), own in rows.group_by("g"):
         scores = metrics.precision_recall_fscore_support(
-            own["y"], own["d"], labels=list(audits), zero_division=np.nan
+            own["y"], own["d"], labels=list(audits), average=None, zero_division=np.nan
         )
         for metric, expected in zip(("ppv", "tpr"), scores, strict=False):
             found = audits.rates.filter(group=group, metric=metric)["value"].to_numpy()

@@ -54,6 +54,7 @@ def test_subgroups_and_probabilities_are_the_same(engine):
 def test_a_summary_table_is_explained_as_its_people_are(engine, model):
     people = ROWS.with_columns(d=pl.col("team") < 40 + 50 * (pl.col("pay") > 50_000))
     summary = people.group_by("sex", "family").agg(n=pl.len(), yes=pl.col("d").sum())
+    summary = summary.cast({pl.UInt32: pl.Int64})  # Spark has no unsigned integers
     asked = {"groups": "sex", "controls": "family", "model": model}
     found = eh.explain(engine.frame(summary), **asked, count="n", selected_count="yes")
     expected = eh.explain(people, **asked, decision="d")

@@ -124,7 +124,7 @@ def test_a_dropped_feature_is_ignored_also_by_a_pipeline_that_picks_columns():
 
 
 def test_candidates_that_fail_or_tie_are_listed_with_the_reason():
-    others = {"broken": LogisticRegression(C=-1), "stump": DecisionTreeClassifier(max_depth=1)}
+    others = {"broken": LogisticRegression(tol=-1), "stump": DecisionTreeClassifier(max_depth=1)}
     found = search(people(8000), LinearSVC(), others=others, budget=0.3)
     assert set(found.table.drop_nulls("reason")["candidate"]) == set(others)
     assert found.chosen.startswith("Refit")

@@ -99,7 +99,7 @@ def test_methods_are_judged_on_rows_they_have_not_seen():
 
 
 def test_a_method_that_refuses_or_fails_is_a_row_with_its_reason():
-    others = {"Broken": learner().set_params(C=-1), "Own": PolicyClassifier(learner())}
+    others = {"Broken": learner().set_params(tol=-1), "Own": PolicyClassifier(learner())}
     found = compared(tolerance=0.01, methods="thresholds", others=others)
     rows = {row["method"]: row for row in found.table.to_dicts()}
     assert "Only a lottery" in rows["Thresholds: separation"]["reason"]

@@ -81,7 +81,7 @@ def test_containers_labels_clones_and_pickles_give_the_same_decisions(make):
         LinearDiscriminantAnalysis(),  # takes no weights
         LinearSVC(),  # gives no probabilities
         AdaBoostClassifier(n_estimators=4),  # routes nothing
-        GridSearchCV(learner(), {"C": [1]}, cv=2),
+        GridSearchCV(learner(), {"tol": [1e-4]}, cv=2),
         make_pipeline(StandardScaler(), LinearEraser(), learner()),
     ],
     ids=lambda each: type(each).__name__,

@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from estimators.resampling import undersampled
 from estimators.simulated import DECIDERS, WRAPPERS, fit, gap, learner, people, predict
 from faults import repeated_people
-from imblearn.pipeline import make_pipeline as resampling_pipeline
-from imblearn.under_sampling import RandomUnderSampler
 from lightgbm import LGBMClassifier, early_stopping
 from sklearn import config_context
 from sklearn.calibration import CalibratedClassifierCV
@@ -101,7 +100,7 @@ class TestEveryWrapper:
             predict(model, X[list("dcba")], TRAIN.groups)
 
     def test_a_pipeline_that_resamples(self, name):
-        pipeline = resampling_pipeline(RandomUnderSampler(), learner())
+        pipeline = undersampled(learner())
         model = fit(WRAPPERS[name](pipeline), TRAIN)
         assert np.mean(predict(model, NEW.X, NEW.groups) == NEW.y) > 0.74
 
@@ -142,7 +141,7 @@ def test_weights_are_not_lost_in_a_calibrated_pipeline():
     [
         LogisticRegression(class_weight="balanced"),
         LGBMClassifier(n_estimators=30, num_leaves=4, scale_pos_weight=10, verbose=-1, n_jobs=1),
-        resampling_pipeline(RandomUnderSampler(), learner()),
+        undersampled(learner()),
     ],
     ids=["class_weight", "scale_pos_weight", "resampled"],
 )

@@ -14,7 +14,7 @@ def groups_of(X):
     try:
         rows = X.toarray() if sparse.issparse(X) else np.asarray(X)
         first = np.nan_to_num(rows.real.astype(np.float32).reshape(len(rows), -1)).max(axis=1)
-    except (TypeError, ValueError, IndexError):
+    except TypeError, ValueError, IndexError:
         return np.arange(np.shape(X)[0]) % 2
     return np.sin(first.astype(float) * 1234.5 + 4) > 0
 

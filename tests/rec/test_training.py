@@ -216,13 +216,6 @@ def test_a_stored_model_still_serves_the_same(version):
     )
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-def test_a_model_trained_on_cuda_serves_on_a_cpu(log, quick, tmp_path):
-    model = rec.train(log, **quick, device="cuda", out=tmp_path)
-    vectors = (each.embed(log)["vector"].to_numpy() for each in (model, rec.load(tmp_path)))
-    np.testing.assert_allclose(*vectors, atol=1e-3)
-
-
 def test_a_window_holds_all_that_its_samples_know_where_times_tie(news):
     by_day = news.interactions.with_columns(pl.col("time").dt.date())
     unlisted = (

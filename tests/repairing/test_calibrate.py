@@ -1,9 +1,9 @@
 import numpy as np
 import polars as pl
 import pytest
+import statsmodels.api as sm
 from scipy.special import logit
 from sklearn.isotonic import IsotonicRegression
-from sklearn.linear_model import LogisticRegression
 from tables import SCORED, scored, written_out
 
 import evenhand as eh
@@ -27,7 +27,7 @@ def test_platt_matches_logistic_regression(rows, scale):
         x = (logit(own["s"].to_numpy()) if scale == "probability" else own["s"].to_numpy() / 100)[
             :, None
         ]
-        expected = LogisticRegression(C=1e9, tol=1e-8).fit(x, own["y"]).predict_proba(x)[:, 1]
+        expected = sm.Logit(own["y"].to_numpy(), sm.add_constant(x)).fit(disp=False).predict()
         np.testing.assert_allclose(calibrator.transform(own), expected, atol=2e-3)
 
 

@@ -49,8 +49,8 @@ class Split(msgspec.Struct, frozen=True, array_like=True):
     term: Place
     edge: float
     missing_is_low: bool
-    low: "Split | float"
-    high: "Split | float"
+    low: Split | float
+    high: Split | float
 
 
 class Slope(msgspec.Struct, frozen=True, array_like=True):

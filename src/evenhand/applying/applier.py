@@ -152,7 +152,7 @@ class Applier:
 
     def _extend_file(
         self, paths: Any, out: PathLike, names: list[str], reading: Reading
-    ) -> "RowsWritten":
+    ) -> RowsWritten:
         check = self.batch_check()
 
         def compute(batch: pl.DataFrame) -> pl.DataFrame:

@@ -53,7 +53,7 @@ def chosen_classes(
     return chosen.astype(np.int64)
 
 
-def chances_of(probabilities: Floats, choices: Sequence["Choice"]) -> Floats:
+def chances_of(probabilities: Floats, choices: Sequence[Choice]) -> Floats:
     """Each row's chance of each class under one group's choices, shaped (classes, rows)."""
     found, rows = np.zeros(probabilities.shape), np.arange(probabilities.shape[1])
     for each in choices if len(rows) else ():

@@ -33,7 +33,7 @@ class Steps:
             raise ValueError("a rule has a probability outside 0 to 1")
 
     def __call__(self, score: Floats) -> Floats:
-        return np.array(self.values)[np.searchsorted(self.edges, score, side="right")]
+        return np.asarray(np.take(self.values, np.searchsorted(self.edges, score, side="right")))
 
     @property
     def pieces(self) -> Floats:

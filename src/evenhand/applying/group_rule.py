@@ -171,7 +171,7 @@ class GroupRule:
         }
 
     @classmethod
-    def from_dict(cls, document: Mapping[str, Any]) -> "GroupRule":
+    def from_dict(cls, document: Mapping[str, Any]) -> GroupRule:
         scale = check_saved_rule(document)
         grouping, source = Grouping.from_dict(document["grouping"]), document["input"]
         reverse = bool(source.get("reverse"))

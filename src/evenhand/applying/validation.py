@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _MOST_CELLS = 100 * MOST_GROUPS  # bounds what comes back when a column turns out to hold ids
 
 
-def validate_groups(rule: "GroupRule", source: Source, others: Sequence[RowCheck]) -> int:
+def validate_groups(rule: GroupRule, source: Source, others: Sequence[RowCheck]) -> int:
     """Count the rows, or raise an error that names the first thing that the rule cannot decide."""
     schema = source.frame.collect_schema()
     for column in rule.columns:
@@ -51,7 +51,7 @@ def validate_groups(rule: "GroupRule", source: Source, others: Sequence[RowCheck
     return int(cells["len"].sum())
 
 
-def _check_answers(rule: "GroupRule", source: Source, answers: pl.Series) -> None:
+def _check_answers(rule: GroupRule, source: Source, answers: pl.Series) -> None:
     remedy = (
         f"The policy knows only {listing([*(rule.yes or ()), *(rule.no or ())])}. Correct them, "
         "or fit it again on rows that have this value."
@@ -64,7 +64,7 @@ def _check_answers(rule: "GroupRule", source: Source, answers: pl.Series) -> Non
 
 
 def _check_groups(
-    rule: "GroupRule", source: Source, cells: pl.DataFrame, keys: Sequence[nw.Expr]
+    rule: GroupRule, source: Source, cells: pl.DataFrame, keys: Sequence[nw.Expr]
 ) -> None:
     grouping = rule.grouping
     cells = cells.group_by(pl.col("^group.*$"), maintain_order=True).agg(pl.col("len").sum())

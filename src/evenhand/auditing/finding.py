@@ -61,7 +61,7 @@ class Finding(NamedTuple):
     why: str = ""
     priority: float = 0.0
 
-    def turned(self) -> "Finding":
+    def turned(self) -> Finding:
         """The same comparison, with the other group first."""
         return self._replace(
             group=self.reference,
@@ -88,7 +88,7 @@ class BothSides(NamedTuple):
     by_ratio: list[int]
 
     @classmethod
-    def of(cls, standard: Standard, values: Floats, limits: Limits) -> list["BothSides"]:
+    def of(cls, standard: Standard, values: Floats, limits: Limits) -> list[BothSides]:
         """One for each row of values and limits, which are shaped (pairs, 2)."""
         one, other, sides = np.s_[:, :1], np.s_[:, 1:], np.array([RATE_ITSELF, COMPLEMENT])
         both = Pairs(standard, (values[one], values[other]), (limits[one], limits[other]), sides)

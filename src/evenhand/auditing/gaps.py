@@ -26,7 +26,7 @@ class Shortage(NamedTuple):
     failing: bool
 
     @classmethod
-    def of(cls, value: float, low: float, high: float, limit: float) -> "Shortage":
+    def of(cls, value: float, low: float, high: float, limit: float) -> Shortage:
         """For a distance from equality that has to be at most `limit`."""
         distance = abs(value - limit)
         if low <= 0:
@@ -63,7 +63,7 @@ class Gap:
     between: Callable[[str, str], Finding] | None = None
 
     @classmethod
-    def unmeasured(cls, scope: Scope, metric: str, why: str) -> "Gap":
+    def unmeasured(cls, scope: Scope, metric: str, why: str) -> Gap:
         against = {"verdict": np.full(len(scope.compared), UNDEFINED)}
         return cls(metric, UNDEFINED, no_comparison(metric, UNDEFINED, why), dict(against))
 

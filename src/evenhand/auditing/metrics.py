@@ -1,6 +1,5 @@
 """The `metrics` of an audit: rates by name, and any function of outcomes and decisions."""
 
-import inspect
 import math
 import warnings
 from collections.abc import Callable, Mapping
@@ -11,7 +10,7 @@ import numpy as np
 
 from evenhand.criteria import ALL_RATES, CRITERIA, Rate, name_key
 from evenhand.errors import InputError
-from evenhand.options import choice, several
+from evenhand.options import choice, parameter_names, several
 from evenhand.stats.arrays import Floats, share
 
 MOST_ROWS_WRITTEN_OUT = 20_000_000
@@ -100,7 +99,7 @@ def _named(name: Any) -> Rate | Metric:
 def _of_function(name: object, function: Callable[..., Any]) -> Rate | Metric:
     own = getattr(getattr(function, "func", function), "__name__", "metric")
     name = str(name or own.replace("<lambda>", "metric"))
-    if _OF_SCORES & inspect.signature(function).parameters.keys():
+    if _OF_SCORES.intersection(parameter_names(function)):
         if name == "roc_auc_score":
             return AUC
         raise InputError(
@@ -128,7 +127,7 @@ class _Function:
 
     def __init__(self, name: str, function: Callable[..., Any]) -> None:
         self.name, self.function = name, function
-        self.takes_weights = "sample_weight" in inspect.signature(function).parameters
+        self.takes_weights = "sample_weight" in parameter_names(function)
 
     def __call__(self, counts: Floats) -> float:
         if self.takes_weights:

@@ -36,7 +36,7 @@ class Pairs:
     @classmethod
     def among(
         cls, standard: Standard, values: Floats, limits: Limits, side: float | Floats = RARER
-    ) -> "Pairs":
+    ) -> Pairs:
         """Each entry of the last axis (rows) against each (columns)."""
         rows, columns = np.s_[..., None], np.s_[..., None, :]
         return cls(standard, (values[rows], values[columns]), (limits[rows], limits[columns]), side)
@@ -91,7 +91,7 @@ class Pairs:
             return np.array([_element(one, place), _element(other, place)])
 
         first, second = (vars(each).values() for each in self.limits)
-        return both(*self.values), Limits(*map(both, first, second))
+        return both(*self.values), Limits(*map(both, first, second, strict=True))
 
 
 def _element(array: Floats, place: tuple[int, ...]) -> float:

@@ -16,7 +16,7 @@ class Subset:
     request: AuditRequest
     names: dict[str, str]
 
-    def narrowed(self, dimension: str, name: str, cells: Cells) -> "Subset":
+    def narrowed(self, dimension: str, name: str, cells: Cells) -> Subset:
         if dimension in self.names:  # a column can be called model, threshold or class
             dimension = f"{dimension} 2"
         return Subset(cells, self.request, self.names | {dimension: name})

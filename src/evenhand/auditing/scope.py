@@ -172,7 +172,7 @@ class Everyone(Scope):
     divided: Scope
 
     @classmethod
-    def within(cls, scope: Scope) -> "Everyone":
+    def within(cls, scope: Scope) -> Everyone:
         places = np.zeros(len(scope.attribute.groups), dtype=np.int64)
         attribute = scope.attribute.merged([Group(("overall",), ("overall",))], places)
         return cls(scope.cells, attribute, scope.request, scope)

@@ -42,7 +42,7 @@ class Standard:
         min_ratio: float | None = None,
         min_group: float | None = None,
         min_share: float | None = None,
-    ) -> "Standard":
+    ) -> Standard:
         ratio_of = RARER_SIDE if min_ratio is None else IMPACT_AND_RARER_SIDE
         if tolerance is None and min_ratio is None:
             tolerance, min_ratio = DEFAULT_TOLERANCE, FOUR_FIFTHS

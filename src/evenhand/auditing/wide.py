@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from evenhand.auditing.result import Audit
 
 
-def wide_table(audit: "Audit", attribute: str) -> pl.DataFrame:
+def wide_table(audit: Audit, attribute: str) -> pl.DataFrame:
     groups = audit.groups.filter(attribute=attribute).select("group", "people")
     everyone = "(overall)" if "overall" in groups["group"] else "overall"
     tables = [

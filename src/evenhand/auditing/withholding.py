@@ -16,7 +16,7 @@ _CURVES = ("roc", "distribution", "calibration")
 _SCORE_METRICS = ("observed_expected", "calibration_slope", *ERROR_WORDS)
 
 
-def without_amounts(audit: "Audit") -> dict[str, Any]:
+def without_amounts(audit: Audit) -> dict[str, Any]:
     """The tables that change when no score or amount may rest on a few people."""
     few = pl.col("total") < FEWEST_SHOWN
     changed: dict[str, Any] = {}
@@ -37,7 +37,7 @@ def without_amounts(audit: "Audit") -> dict[str, Any]:
     return changed | (_without_comparisons(audit) if audit.subject != "decision" else {})
 
 
-def without_rates(audit: "Audit") -> dict[str, Any]:
+def without_rates(audit: Audit) -> dict[str, Any]:
     """The tables that change when a few people may have nothing but their head count."""
     few = pl.col("total") < FEWEST_SHOWN
     changed = {
@@ -71,7 +71,7 @@ def without_rates(audit: "Audit") -> dict[str, Any]:
     )
 
 
-def _without_comparisons(audit: "Audit") -> dict[str, pl.DataFrame]:
+def _without_comparisons(audit: Audit) -> dict[str, pl.DataFrame]:
     among = _attribute_has_withheld(audit)
     return {
         "comparisons": blanked(audit.comparisons, _withheld(audit) | _withheld(audit, "reference")),
@@ -95,13 +95,13 @@ def _coarsened(table: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _withheld(audit: "Audit", column: str = "group") -> pl.Expr:
+def _withheld(audit: Audit, column: str = "group") -> pl.Expr:
     """Whether a column names a group whose figures are withheld."""
     few = audit.groups.filter("withheld").select(pl.struct("attribute", "group")).to_series()
     return pl.struct("attribute", group=column).is_in(few.implode()).fill_null(False)
 
 
-def _attribute_has_withheld(audit: "Audit") -> pl.Expr:
+def _attribute_has_withheld(audit: Audit) -> pl.Expr:
     return pl.col("attribute").is_in(
         audit.groups.filter("withheld", status="compared")["attribute"].implode()
     )

@@ -46,7 +46,7 @@ class Attribute:
             for group, compared in zip(self.groups, self.compared, strict=True)
         ]
 
-    def merged(self, groups: Sequence[Group], places: Ints) -> "Attribute":
+    def merged(self, groups: Sequence[Group], places: Ints) -> Attribute:
         """Gather the groups into these, all compared. `places` is where each one goes."""
         links = self.link_index and (places[self.link_index[0]], places[self.link_index[1]])
         people = totals(places, self.people, len(groups))

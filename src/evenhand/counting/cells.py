@@ -33,7 +33,7 @@ class Cells:
     weight: Floats
     weight2: Floats
     moments: Mapping[str, Floats]
-    links: "tuple[Cells, Cells] | None" = None
+    links: tuple[Cells, Cells] | None = None
 
     @property
     def unlabelled(self) -> Flags:
@@ -56,7 +56,7 @@ class Cells:
             return None
         return round(float(self.links[0].moments["cluster_share"].sum()), 6)
 
-    def where(self, test: Callable[["Cells"], Flags]) -> "Cells":
+    def where(self, test: Callable[[Cells], Flags]) -> Cells:
         """Keep the cells that pass a test, and the links whose two ends both do."""
         links = self.links
         if links:
@@ -64,7 +64,7 @@ class Cells:
             links = links[0]._take(both), links[1]._take(both)
         return replace(self._take(test(self)), links=links)
 
-    def split(self, key: str) -> Iterator[tuple[int, "Cells"]]:
+    def split(self, key: str) -> Iterator[tuple[int, Cells]]:
         """The cells with each value of a column, with the unknown value last."""
         order = np.argsort(self.codes[key].astype(np.uint16), kind="stable")
         codes = self.codes[key][order]
@@ -76,12 +76,12 @@ class Cells:
                 links = links[0]._take(both), links[1]._take(both)
             yield code, replace(self._take(chosen), links=links)
 
-    def changed(self, change: Callable[["Cells"], "Cells"]) -> "Cells":
+    def changed(self, change: Callable[[Cells], Cells]) -> Cells:
         """Make the same change to the cells and to their links."""
         links = self.links and (change(self.links[0]), change(self.links[1]))
         return replace(change(self), links=links)
 
-    def at_threshold(self, threshold: float) -> "Cells":
+    def at_threshold(self, threshold: float) -> Cells:
         """Take the decision to be positive at and beyond a threshold."""
         edge = self.roles.direction * threshold
         ends = self.roles.direction * np.array([self.low.min(), self.high.max()])
@@ -103,7 +103,7 @@ class Cells:
             lambda cells: replace(cells, roles=roles, decision=(cells.low >= edge).astype(np.int64))
         )
 
-    def for_class(self, code: int) -> "Cells":
+    def for_class(self, code: int) -> Cells:
         """Set one class against the rest."""
 
         def binary(cells: Cells) -> Cells:
@@ -113,7 +113,7 @@ class Cells:
 
         return self.changed(binary)
 
-    def _take(self, chosen: Flags | Ints) -> "Cells":
+    def _take(self, chosen: Flags | Ints) -> Cells:
         arrays: dict[str, Any] = {
             name: a[chosen] for name, a in vars(self).items() if isinstance(a, np.ndarray)
         }

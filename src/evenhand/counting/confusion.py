@@ -43,7 +43,7 @@ class Estimates:
         bottom, top = known.min(axis=0), known.max(axis=0)
         return Limits(bottom, top, bottom - low.min(axis=0), high.max(axis=0) - top)
 
-    def of(self, rates: Sequence[int], groups: Ints) -> "Estimates":
+    def of(self, rates: Sequence[int], groups: Ints) -> Estimates:
         """These rates, by their places, for these groups."""
         return type(self)(*(each.take(rates, -2).take(groups, -1) for each in vars(self).values()))
 
@@ -58,13 +58,13 @@ class Confusion:
     products: Floats | None = None
 
     @classmethod
-    def of(cls, cells: Cells, attribute: Attribute) -> "Confusion":
+    def of(cls, cells: Cells, attribute: Attribute) -> Confusion:
         return cls.indexed(cells, attribute.index, attribute.link_index, len(attribute.groups))
 
     @classmethod
     def indexed(
         cls, cells: Cells, index: Ints, link_index: tuple[Ints, Ints] | None, groups: int
-    ) -> "Confusion":
+    ) -> Confusion:
         place = index * SLOTS + _slot(cells)
         people, weight, weight2 = (
             totals(place, each, groups, SLOTS)
@@ -80,7 +80,7 @@ class Confusion:
     @classmethod
     def at_thresholds(
         cls, cells: Cells, attribute: Attribute, thresholds: Sequence[float]
-    ) -> Iterator["Confusion"]:
+    ) -> Iterator[Confusion]:
         """One for each of these thresholds, which run from the most selecting to the fewest."""
         if cells.links and set(thresholds) <= set(cells.roles.threshold):
             yield from (cls.of(cells.at_threshold(each), attribute) for each in thresholds)

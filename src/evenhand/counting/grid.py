@@ -60,7 +60,7 @@ class Grid:
             keys["sublevel"] = inside.then((position * self.subdivisions).floor()).otherwise(0)
         return keys
 
-    def refined(self, cells: pl.DataFrame) -> "Grid | None":
+    def refined(self, cells: pl.DataFrame) -> Grid | None:
         """A grid that is finer wherever these cells, cut on this one, are crowded."""
         levels = cells.group_by("low").agg(pl.col("high").max(), pl.col("rows").sum())
         crowded = levels.filter(

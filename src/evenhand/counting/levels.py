@@ -31,7 +31,7 @@ class Levels:
     weight2: Floats | None = None
 
     @classmethod
-    def of(cls, cells: Cells, index: Ints, groups: int) -> "Levels":
+    def of(cls, cells: Cells, index: Ints, groups: int) -> Levels:
         order = np.argsort(cells.low)
         starts = run_starts(cells.low[order])
         firsts, level = order[starts], np.cumsum(starts) - 1
@@ -50,14 +50,14 @@ class Levels:
         low, high = cells.low[firsts], cells.high[firsts]
         return cls(low, high, groups, group[starts], level[starts], weight, of_cell, weight2)
 
-    def merged(self) -> "Levels":
+    def merged(self) -> Levels:
         """Everyone as one group."""
         level, of_cell = np.arange(len(self.low)), self.level[self.of_cell]
         squares = self.squares.pooled if self.squares else None
         return Levels(self.low, self.high, 1, 0 * level, level, self.pooled, of_cell, squares)
 
     @cached_property
-    def squares(self) -> "Levels | None":
+    def squares(self) -> Levels | None:
         """The same levels, with the squares of the weights in place of the weights."""
         return None if self.weight2 is None else replace(self, weight=self.weight2, weight2=None)
 

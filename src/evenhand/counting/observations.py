@@ -127,13 +127,13 @@ class Observations:
             self.frame, self.rows = self.frame.filter(~marked), self.rows - count
         _check_some(self.rows)
 
-    def among(self, marked: nw.Expr) -> "Observations":
+    def among(self, marked: nw.Expr) -> Observations:
         """Some of these rows, for a side study."""
         some = copy(self)
         some.frame = self.frame.filter(marked)
         return some
 
-    def by_decision(self) -> "Observations":
+    def by_decision(self) -> Observations:
         """Each row of a summary table as two: those who were selected, and the rest."""
         if not (self.roles.selected_count and (count := self.roles.count)):
             return self

@@ -27,7 +27,7 @@ class ScoreStrata:
     of_entry: Ints
 
     @classmethod
-    def of(cls, levels: Levels, compared: Flags) -> "ScoreStrata":
+    def of(cls, levels: Levels, compared: Flags) -> ScoreStrata:
         # Every group counts alike, so strata are narrow wherever a small group has its scores.
         mass = levels.weight.sum(axis=0) * share(compared, levels.whole.sum(axis=0))[levels.group]
         firsts = levels.quantiles(_STRATA, mass)

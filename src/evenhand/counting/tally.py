@@ -69,13 +69,13 @@ class Tally(Storable):
             f"Tally({self.people:,.0f} people in {len(self.cells):,} cells, {self.roles.to_dict()})"
         )
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return _added([self, other]) if isinstance(other, Tally) else NotImplemented
 
-    def __radd__(self, other: int) -> "Tally":
+    def __radd__(self, other: int) -> Tally:
         return self if other == 0 else NotImplemented
 
-    def between(self, first: date | str | None = None, last: date | str | None = None) -> "Tally":
+    def between(self, first: date | str | None = None, last: date | str | None = None) -> Tally:
         """Keep the days from `first` to `last`, both included. It needs a `period` of dates."""
         if not self.roles.period:
             raise InputError("A span needs dates. Name their column with `period` when counting.")
@@ -107,7 +107,7 @@ class Tally(Storable):
         }
 
     @classmethod
-    def from_dict(cls, document: Mapping[str, Any]) -> "Tally":
+    def from_dict(cls, document: Mapping[str, Any]) -> Tally:
         saved: SavedTally = checked(document, SavedTally, "the tally")
         roles = Roles.restored(saved.options)
         links = None if saved.links is None else restored_table(saved.links, roles, links=True)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, is_regressor
 from sklearn.utils import check_random_state, get_tags
-from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evenhand.errors import InputError
@@ -16,6 +16,14 @@ from evenhand.estimators.inputs import Sample, check_paired, read_sample
 from evenhand.estimators.prefit import is_foreign
 from evenhand.estimators.splits import splits_by_group
 from evenhand.options import MOST_SEED, whole_number
+
+
+def _fit_requests(routing: Any) -> Mapping[str, Any]:
+    """What a learner's own `fit` asks for. One that takes callbacks is a router with a request."""
+    if isinstance(routing, MetadataRouter):
+        own = dict(routing).get("$self_request")
+        return dict(own.router.fit.requests) if own else {}
+    return dict(routing.fit.requests)
 
 
 class GroupEstimator(BaseEstimator):
@@ -35,8 +43,7 @@ class LearnerWrapper(MetaEstimatorMixin, GroupEstimator):
         request = super().get_metadata_routing()
         if isinstance(self.estimator, BaseEstimator) and not is_foreign(self.estimator):
             with suppress(NotImplementedError):  # from the few ensembles that route nothing
-                own = getattr(get_routing_for_object(self.estimator), "fit", None)
-                for name, alias in own.requests.items() if own else ():
+                for name, alias in _fit_requests(get_routing_for_object(self.estimator)).items():
                     if alias and name not in request.fit.requests:
                         request.fit.add_request(param=name, alias=alias)
         if splits_by_group(getattr(self, "cv", None)):

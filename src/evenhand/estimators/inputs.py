@@ -84,19 +84,19 @@ class Sample:
             )
         return renumbered(large)
 
-    def relabelled(self, worth: Floats, positive: int) -> "Sample":
+    def relabelled(self, worth: Floats, positive: int) -> Sample:
         """Each row labelled with its better decision, and weighted by how much better that is."""
         weights = np.abs(worth) * self.weights
         # The same total weight keeps the learner's regularisation as strong as the user set it.
         weights *= self.weights.sum() / weights.sum()
         return replace(self, labels=np.where(worth > 0, positive, 1 - positive), weights=weights)
 
-    def without_groups_under(self, min_group: float | None) -> "Sample":
+    def without_groups_under(self, min_group: float | None) -> Sample:
         places = self.places(min_group)
         members = tuple(compress(self.groups.members, places >= 0))
         return replace(self, groups=replace(self.groups, members=members), codes=places[self.codes])
 
-    def take(self, rows: Ints) -> "Sample":
+    def take(self, rows: Ints) -> Sample:
         return replace(
             self,
             X=_safe_indexing(self.X, rows),

@@ -58,7 +58,7 @@ class Scorer:
             return f"gap_scorer({self.criterion.name!r})"
         return "accuracy_scorer()" if self.metric == "accuracy" else f"scorer({self.metric!r})"
 
-    def _by_metric(self, told: "_Told", X: Any, y: Any, sample_weight: Any) -> float:
+    def _by_metric(self, told: _Told, X: Any, y: Any, sample_weight: Any) -> float:
         weighted = {} if sample_weight is None else {"sample_weight": sample_weight}
         try:
             return float(get_scorer(self.metric)(told, X, y, **weighted))

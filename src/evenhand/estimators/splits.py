@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from sklearn.model_selection import check_cv
@@ -13,7 +13,6 @@ from evenhand.estimators.inputs import Sample
 from evenhand.options import number, whole_number
 from evenhand.stats.arrays import Floats, Ints
 
-Model = TypeVar("Model")
 Split = tuple[Ints, Ints]  # the rows to train on, and those to judge on
 
 HELD_OUT = 1 / 3
@@ -36,14 +35,16 @@ def splits_of(cv: Any, sample: Sample, seed: int) -> list[Split]:
     elif hasattr(cv, "split"):
         splits = _keeping_people_whole(_run_splitter(cv, sample), sample, seed)
     else:  # these count the caller's rows, among which some may have had no weight
-        given = check_cv(cv).split()
-        splits = [tuple(rows[np.isin(sample.positions, part)] for part in each) for each in given]
+        splits = [
+            (rows[np.isin(sample.positions, train)], rows[np.isin(sample.positions, test)])
+            for train, test in check_cv(cv).split()
+        ]
         splits = _keeping_people_whole(splits, sample, seed)
     _check(splits, sample)
     return splits
 
 
-def out_of_sample(
+def out_of_sample[Model](
     sample: Sample,
     splits: list[Split],
     fit: Callable[[Sample], Model],

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -24,8 +24,6 @@ from evenhand.options import several
 from evenhand.provenance import Origin
 from evenhand.results import Result
 from evenhand.stats.arrays import Ints
-
-Found = TypeVar("Found", bound=Result)
 
 
 @dataclass(frozen=True)
@@ -102,7 +100,7 @@ class TrainingTable:
             Origin.of(paths, (), reading),
         )
 
-    def cited_in(self, result: Found, call: str, asked: Mapping[str, Any]) -> Found:
+    def cited_in[Found: Result](self, result: Found, call: str, asked: Mapping[str, Any]) -> Found:
         """A result on these arrays, with what it has to say of the table."""
         return replace(
             result,

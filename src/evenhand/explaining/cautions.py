@@ -34,8 +34,8 @@ def on_controls(rows: Observations, categories: Mapping[str, Coded]) -> Iterator
     for name, each in categories.items():
         if (rare := each.people < _RARE).any():
             text = (
-                f"{name!r} has {quantity(rare.sum(), 'level')} of under {_RARE} people. No level "
-                "is merged; anyone who is alone at a level says nothing of the gap."
+                f"{name!r} has {quantity(int(rare.sum()), 'level')} of under {_RARE} people. "
+                "No level is merged; anyone who is alone at a level says nothing of the gap."
             )
             yield message("rare_levels", text, column=name, levels=int(rare.sum()))
 

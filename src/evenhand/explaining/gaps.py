@@ -124,7 +124,7 @@ class Gaps:
         is_apart = ~linear.identified[groups] | (linear.inflation[groups] > _MOST_INFLATION)
         return [apart if marked else each for each, marked in zip(found, is_apart, strict=True)]
 
-    def _interval(self, spread: Variances, at: int) -> "_Interval":
+    def _interval(self, spread: Variances, at: int) -> _Interval:
         linear, group = self.linear, self.measured[at]
         sizes = np.array([spread.sizes[0][at], spread.sizes[1]])
         residual_freedom = self.people.sum() - len(linear.kept) - 1
@@ -148,7 +148,7 @@ class Gaps:
         )
 
     def _gap_row(
-        self, group: int, found: Adjusted, interval: "_Interval", raw_variance: float
+        self, group: int, found: Adjusted, interval: _Interval, raw_variance: float
     ) -> Row:
         question, linear = self.question, self.linear
         mean, reference_mean = linear.means[[group, linear.reference], TARGET] + question.offset
@@ -200,7 +200,7 @@ class Gaps:
         }
 
     def _driver_rows(
-        self, group: int, found: Adjusted, interval: "_Interval", spread: Floats
+        self, group: int, found: Adjusted, interval: _Interval, spread: Floats
     ) -> list[Row]:
         linear, rows = self.linear, []
         for column, value, variance in zip(

@@ -49,7 +49,7 @@ class LinearModel:
         )
         self.coefficients = self.regressed(TARGET)
         self.identified: Flags = np.isin(groups, self.kept)
-        for term in np.intersect1d(aliased, groups):
+        for term in np.intersect1d(aliased, groups).tolist():
             self.identified &= np.abs(self.regressed(term)[groups]) < 1e-6
 
     def regressed(self, term: int) -> Floats:
@@ -85,7 +85,7 @@ class LinearModel:
 
     @property
     def drivers(self) -> Floats:
-        return self.differences @ self.effects
+        return np.asarray(self.differences @ self.effects)
 
     @property
     def inflation(self) -> Floats:

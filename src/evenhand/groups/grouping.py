@@ -135,7 +135,7 @@ class Grouping:
         }
 
     @classmethod
-    def from_dict(cls, document: Mapping[str, Any]) -> "Grouping":
+    def from_dict(cls, document: Mapping[str, Any]) -> Grouping:
         return cls(
             tuple(document["columns"]), document["bins"], document["merge"], document["unknown"]
         )

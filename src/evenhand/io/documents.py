@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar, NoReturn, Self, TypeVar
+from typing import Any, ClassVar, NoReturn, Self
 
 from polars.exceptions import PolarsError
 
@@ -89,10 +89,7 @@ def save_document(path: PathLike, document: Mapping[str, Any], sources: Iterable
     write_text(path, json_text(document))
 
 
-Stored = TypeVar("Stored", bound=Storable)
-
-
-def load_document(path: PathLike, *kinds: type[Stored]) -> Stored:
+def load_document[Stored: Storable](path: PathLike, *kinds: type[Stored]) -> Stored:
     """Rebuild what was stored, which has to be one of these kinds."""
     document = read_document(path, {kind.FORMAT: kind.VERSION for kind in kinds})
     try:

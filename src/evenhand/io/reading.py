@@ -21,14 +21,14 @@ class Reading(NamedTuple):
         try:
             "".encode(self.encoding)
             return codecs.lookup(self.encoding).name
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             raise InputError(
                 f"There is no `encoding` called {self.encoding!r}. Give one such as utf-8, cp1250, "
                 "latin-1 or shift_jis."
             ) from None
 
     @classmethod
-    def taken_from(cls, options: dict[str, Any]) -> "Reading":
+    def taken_from(cls, options: dict[str, Any]) -> Reading:
         return cls(*(options.pop(name, None) for name in cls._fields))
 
     def check_unused(self) -> None:

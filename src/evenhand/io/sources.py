@@ -75,7 +75,7 @@ class Source:
         row = None if self.eager is None else _first(self.eager, predicate)
         return "" if row is None else f"first at row {row + 1:,}"
 
-    def rescannable(self) -> "Source":
+    def rescannable(self) -> Source:
         """The same rows, for a job that scans them many times."""
         return self
 

@@ -102,13 +102,7 @@ class FairnessConstraint(nn.Module):
         logits, cells = self._read(logits, groups, labels)
         if self.prices.device != logits.device or self.prices.dtype != torch.float32:
             self.to(logits.device, torch.float32)
-        try:
-            prices = self.prices.index_select(0, cells)
-        except (IndexError, RuntimeError):
-            raise InputError(
-                f"A group's code is not from −1 to {self.groups - 1}. Give the number of "
-                "`groups`, and codes such as `FairnessConstraint.codes` makes."
-            ) from None
+        prices = self.prices.index_select(0, cells)
         mass = None if weights is None else weights.detach().reshape(-1).to(prices)
         if self.training:
             slots = cells.add(cells).add_(logits.detach() > 0)
@@ -149,6 +143,13 @@ class FairnessConstraint(nn.Module):
             )
         if groups.is_floating_point():
             groups = groups.nan_to_num(-1)
+        # On a GPU, an index that is out of range ends every later use of it, so look first.
+        least, most = groups.aminmax() if len(logits) else (0, 0)
+        if float(least) < -1 or float(most) >= self.groups:
+            raise InputError(
+                f"A group's code is not from −1 to {self.groups - 1}. Give the number of "
+                "`groups`, and codes such as `FairnessConstraint.codes` makes."
+            )
         cells = groups.reshape(-1).to(logits.device, torch.int64).add(1).mul_(2)
         if needs_labels and labels is not None:
             cells.add_(labels.reshape(-1).to(logits.device) > 0.5)

@@ -83,7 +83,7 @@ class Eraser:
             vectors = vectors.detach().cpu().float().numpy()
         try:
             numbers = np.array(vectors, np.float32)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             numbers = np.empty(0, np.float32)
         if numbers.shape[-1:] != (width,) or not np.isfinite(numbers).all():
             raise InputError(

@@ -43,7 +43,7 @@ class Losses:
     def use_groups(self) -> bool:
         return bool(self.attribute or self.adversary or self.dependence)
 
-    def stronger(self, strength: float) -> "Losses":
+    def stronger(self, strength: float) -> Losses:
         """Scale the terms that push the attribute out of u_d."""
         return replace(
             self, adversary=self.adversary * strength, dependence=self.dependence * strength

@@ -107,7 +107,7 @@ class Rows(ABC):
             group, (found["total"] / found["weight"]).to_numpy(), found["weight"].to_numpy()
         )
 
-    def parts(self, codes: Sequence[int]) -> Iterator["Rows"]:
+    def parts(self, codes: Sequence[int]) -> Iterator[Rows]:
         return (replace(self, frame=self.frame.filter(nw.col("part") == code)) for code in codes)
 
     def whole(self) -> Batch:

@@ -38,7 +38,7 @@ class ScoreCounts:
     balance: Balance | None
 
     @classmethod
-    def of(cls, data: Any, options: Mapping[str, Any], min_group: float | None) -> "ScoreCounts":
+    def of(cls, data: Any, options: Mapping[str, Any], min_group: float | None) -> ScoreCounts:
 
         counted = counts_of(data, options)
         if counted.roles.prediction or counted.roles.multiclass or len(counted.roles.threshold) > 1:
@@ -71,7 +71,7 @@ class ScoreCounts:
             rows_used(counted, cells),
         )
 
-    def without_groups_under(self, min_group: float) -> "ScoreCounts":
+    def without_groups_under(self, min_group: float) -> ScoreCounts:
         compared = self.attribute.compared & (self.attribute.people >= min_group)
         return replace(self, attribute=replace(self.attribute, compared=compared))
 

@@ -95,7 +95,7 @@ class Pool(ABC):
         """The share of each group decided otherwise than by one rule that selects as many."""
 
     @abstractmethod
-    def deterministic(self, programme: "Programme", near: Mixture, exact: bool) -> "Search":
+    def deterministic(self, programme: Programme, near: Mixture, exact: bool) -> Search:
         """A search for one candidate an owner, which is given the gaps to keep.
 
         With `exact`, no tolerance was asked for, and it finds the best stand-in for `near`.
@@ -113,7 +113,7 @@ class Pool(ABC):
         extra = everyone.cost.sum() - no_one.cost.sum()
         return float((no_one.cost.sum() + chances.clip(0, 1) * extra).min())
 
-    def propose(self, programme: "Programme", duals: Solution) -> bool:
+    def propose(self, programme: Programme, duals: Solution) -> bool:
         """Add any new candidates that would do well at these duals. Say whether there were some."""
         return False
 
@@ -121,7 +121,7 @@ class Pool(ABC):
         """What to charge each candidate for the people that mixing it in leaves to chance."""
         return None
 
-    def without_groups_under(self, people: int) -> "Pool":
+    def without_groups_under(self, people: int) -> Pool:
         """For a complete pool, the one that fewer groups would have."""
         raise NotImplementedError
 

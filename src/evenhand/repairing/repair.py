@@ -95,7 +95,7 @@ def repair(
     drop_unlabelled: bool | None = None,
     deterministic: bool = False,
     seed: int = 0,
-) -> "ClassPolicy": ...
+) -> "ClassPolicy": ...  # noqa: UP037
 @overload
 def repair(
     data: Any = None,
@@ -117,7 +117,7 @@ def repair(
     confidence: float | None = 0.95,
     min_group: float | None = None,
     force: bool = False,
-) -> "NumberPolicy": ...
+) -> "NumberPolicy": ...  # noqa: UP037
 @checks_option_names
 def repair(
     data: Any = None,
@@ -154,7 +154,7 @@ def repair(
     min_group: float | None = None,
     force: bool = False,
     seed: int = 0,
-) -> "Policy | ClassPolicy | NumberPolicy":
+) -> "Policy | ClassPolicy | NumberPolicy":  # noqa: UP037
     """Find the cheapest thresholds, for each group, that meet a criterion.
 
     It minimises the expected cost over mixtures of thresholds, with each gap held within its

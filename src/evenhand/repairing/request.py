@@ -123,7 +123,7 @@ class Request:
         """`Ratio.scales`, for any rate that is held."""
         return rate.scales(self.min_ratio or 1) if isinstance(rate, Ratio) else (1.0, 1.0, 0.0)
 
-    def scaled(self, factor: float) -> "Request":
+    def scaled(self, factor: float) -> Request:
         """The same request, with every gap this many times as wide."""
         criteria = {
             name: gap and min(round(gap * factor, 6), 1) for name, gap in self.criteria.items()
@@ -131,7 +131,7 @@ class Request:
         least = self.min_ratio and max(round(1 - (1 - self.min_ratio) * factor, 3), 0.001)
         return replace(self, criteria=criteria, min_ratio=least)
 
-    def loosened(self, tolerance: float) -> "Request":
+    def loosened(self, tolerance: float) -> Request:
         """The same request, with no tolerance tighter than this."""
         if self.min_ratio is not None:
             return self.scaled(tolerance / max(min(self.tolerances.values()), 1e-3))

@@ -5,7 +5,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Generic, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, cast
 
 from evenhand.applying.applier import Applier
 from evenhand.applying.group_rule import GroupRule
@@ -16,11 +16,9 @@ from evenhand.privacy import withholding_note
 from evenhand.results import Result, table_names
 from evenhand.stats.arrays import Floats
 
-Saved = TypeVar("Saved")
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class RuleResult(Result, Generic[Saved]):
+class RuleResult[Saved](Result):
     """A result that can be applied to new rows.
 
     Attributes:
@@ -94,7 +92,7 @@ def _rounded(number: str) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Transforming(RuleResult[Saved]):
+class Transforming[Saved](RuleResult[Saved]):
     """A result whose rule gives each row one number, in a column called `OUTPUT`."""
 
     OUTPUT: ClassVar[str] = "calibrated"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -30,11 +30,9 @@ from evenhand.results import Result, blaming_the_file
 if TYPE_CHECKING:
     import altair as alt
 
-Shown = TypeVar("Shown", bound=Result)
-
 
 @dataclass(frozen=True, kw_only=True)
-class View(Generic[Shown]):
+class View[Shown: Result]:
     """Each function takes the result. The summary leads with the answer, and leaves out the notes.
 
     Unless a `page` is given, a report is the summary, with the next steps and the charts after its
@@ -70,7 +68,7 @@ def notes_of(result: Result, *, brief: bool = False) -> list[str]:
     return [*unused, *result.origin.notes, *own]
 
 
-def as_shown(result: Shown, show_small: bool) -> Shown:
+def as_shown[Shown: Result](result: Shown, show_small: bool) -> Shown:
     return result if show_small else result.for_publishing()
 
 
@@ -120,7 +118,7 @@ def summary_html(result: Result) -> str:
     return templates().get_template("notebook.html").render(body=body)
 
 
-def altair_charts(result: Result, *, show_small: bool) -> "dict[str, alt.TopLevelMixin]":
+def altair_charts(result: Result, *, show_small: bool) -> dict[str, alt.TopLevelMixin]:
     with blaming_the_file(result):
         charts = view_of(result).charts(as_shown(result, show_small))
         return {chart.name: chart.to_altair() for chart in charts}

@@ -12,7 +12,8 @@ Flags = NDArray[np.bool_]
 
 def share(part: ArrayLike, whole: ArrayLike, empty: float = math.nan) -> Floats:
     """Divide, giving `empty` where the whole is zero."""
-    defined = np.not_equal(whole, 0)
+    part, whole = np.asarray(part), np.asarray(whole)
+    defined = whole != 0
     if defined.all():
         return np.asarray(np.divide(part, whole))
     out = np.full(np.broadcast(part, whole).shape, empty)

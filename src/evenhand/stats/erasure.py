@@ -36,7 +36,7 @@ class Eraser:
     def __call__(self, rows: ArrayLike) -> Floats:
         """Erase from rows of shape (..., features)."""
         values = np.asarray(rows, dtype=np.float64)
-        return values - (values - self.mean) @ self.read @ self.write
+        return np.asarray(values - (values - self.mean) @ self.read @ self.write)
 
     def affine(self) -> tuple[Floats, Floats]:
         """Return the same map as (matrix, offset), to be applied as x @ matrix + offset."""

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,8 +10,6 @@ from evenhand.stats.intervals import Limits, critical, pair_count, wilson
 
 POOL_ROWS = 10  # with no promise, each group and outcome borrows this many rows from the pool
 
-Option = TypeVar("Option")
-Rule = TypeVar("Rule")
 
 _TIGHTENINGS = 30
 _SPARE = 1e-5
@@ -33,7 +30,7 @@ def rule_limits(rates: Floats, sizes: Floats, z: float, constant: Flags) -> Limi
     return Limits.around(rates, np.where(constant, rates, low), np.where(constant, rates, high))
 
 
-def tightened(
+def tightened[Rule](
     solve: Callable[[Floats], Rule | None], bounds: Callable[[Rule], Floats], tolerances: Floats
 ) -> Rule | None:
     """Solve for ever tighter gaps, until the rule's own bounds are within the tolerances.
@@ -78,7 +75,9 @@ def least_growth(supported: Callable[[float], bool]) -> float | None:
     return growth and growth * _SAFETY
 
 
-def first_accepted(options: Sequence[Option], accepted: Callable[[Option], bool]) -> Option | None:
+def first_accepted[Option](
+    options: Sequence[Option], accepted: Callable[[Option], bool]
+) -> Option | None:
     """Search by halves, among options that are more acceptable as they go."""
     place = bisect_left(options, True, key=accepted)
     return options[place] if place < len(options) else None

@@ -59,13 +59,13 @@ class Limits:
     up: Floats
 
     @classmethod
-    def around(cls, value: Floats, low: Floats, high: Floats) -> "Limits":
+    def around(cls, value: Floats, low: Floats, high: Floats) -> Limits:
         return cls(value, value, value - low, high - value)
 
     @classmethod
     def of_rates(
         cls, rate: Floats, size: Floats, z: float | Floats, slack: Floats | float = 0
-    ) -> "Limits":
+    ) -> Limits:
         """Corrected Wilson limits, for rates that missing outcomes could move by `slack`."""
         ends = np.array([rate - slack, rate + slack]).clip(0, 1)
         low, high = wilson(ends, size, z, corrected=True)
@@ -73,10 +73,10 @@ class Limits:
         most = np.maximum(high[1], 1 - _least_of_few(1 - ends[1], size, z))
         return cls(ends[0], ends[1], ends[0] - least, most - ends[1])
 
-    def __getitem__(self, groups: Any) -> "Limits":
+    def __getitem__(self, groups: Any) -> Limits:
         return Limits(self.bottom[groups], self.top[groups], self.down[groups], self.up[groups])
 
-    def complement(self) -> "Limits":
+    def complement(self) -> Limits:
         """The limits of one less each rate."""
         return Limits(1 - self.top, 1 - self.bottom, self.up, self.down)
 
@@ -94,25 +94,28 @@ class Limits:
         high, low = self.top + self.up, self.bottom - self.down
         ends = np.union1d(np.argsort(high)[-2:], np.argsort(low)[:2])
         reached = gap_limits(*self[ends].differences())[1]
-        best = Limits(self.bottom.min(), self.top.max(), self.down.max(), self.up.max())
+        best = Limits(
+            self.bottom.min(keepdims=True),
+            *(each.max(keepdims=True) for each in (self.top, self.down, self.up)),
+        )
         as_higher = np.minimum(high - low.min(), self.less(best)[1])
         as_lower = np.minimum(high.max() - low, best.less(self)[1])
         contenders = np.flatnonzero(~((as_higher < reached) & (as_lower < reached)))
         return gap_limits(*self[np.union1d(ends, contenders)].differences())[1]
 
-    def where(self, complement: Flags) -> "Limits":
+    def where(self, complement: Flags) -> Limits:
         """The limits of each rate, or of one less it where that is marked."""
         pairs = zip(vars(self.complement()).values(), vars(self).values(), strict=True)
         return Limits(*(np.where(complement, *pair) for pair in pairs))
 
-    def less(self, other: "Limits") -> tuple[Floats, Floats]:
+    def less(self, other: Limits) -> tuple[Floats, Floats]:
         """The limits of each estimate less the other's."""
         return (
             self.bottom - other.top - np.hypot(self.down, other.up),
             self.top - other.bottom + np.hypot(self.up, other.down),
         )
 
-    def over(self, other: "Limits") -> tuple[Floats, Floats]:
+    def over(self, other: Limits) -> tuple[Floats, Floats]:
         """The limits of each estimate over the other's."""
         inverse = _least_ratio(other.bottom, other.down, self.top, self.up)
         return _least_ratio(self.bottom, self.down, other.top, other.up), share(1, inverse, np.inf)
@@ -222,7 +225,9 @@ def effective_sizes(weights: Floats, index: Ints, count: int, persons: Ints | No
     return share(totals(index, weights, count) ** 2, totals(index, weights**2, count), 0.0)
 
 
-def weighting_efficiency(chosen: Floats, whole: Floats, chosen2: Floats, whole2: Floats) -> Floats:
+def weighting_efficiency(
+    chosen: Floats, whole: Floats | float, chosen2: Floats, whole2: Floats | float
+) -> Floats:
     """The share of Kish's effective size that a rate has, from sums of weights and of squares.
 
     Kish's size takes weights to be unrelated to the result. Where the rarer side has the heavier

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import highspy
 import numpy as np
+from numpy.typing import NDArray
 
 from evenhand.stats.arrays import Floats, Ints
 
@@ -33,11 +34,11 @@ class Candidates:
     upper: Floats
     floored: Floats
 
-    def __add__(self, more: "Candidates") -> "Candidates":
+    def __add__(self, more: Candidates) -> Candidates:
         pairs = zip(vars(self).values(), vars(more).values(), strict=True)
         return Candidates(*(np.concatenate(pair, axis=-1) for pair in pairs))
 
-    def __getitem__(self, chosen: Ints) -> "Candidates":
+    def __getitem__(self, chosen: Ints) -> Candidates:
         return Candidates(*(array[..., chosen] for array in vars(self).values()))
 
 
@@ -181,7 +182,9 @@ class MixingProgramme:
             *(duals[rows] for rows in self._rate_rows),
         )
 
-    def _add_columns(self, costs: Floats, rows: Ints, values: Floats, least: float) -> None:
+    def _add_columns(
+        self, costs: Floats, rows: NDArray[np.integer], values: Floats, least: float
+    ) -> None:
         count, entries = rows.shape
         self._solver.addCols(
             count,

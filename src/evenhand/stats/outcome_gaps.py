@@ -86,7 +86,7 @@ class OutcomeCurves:
     efficiency: Floats
     bins: Ints
 
-    def of_groups(self, groups: Ints) -> "OutcomeCurves":
+    def of_groups(self, groups: Ints) -> OutcomeCurves:
         names = ("positive", "unseen", "total", "score", "efficiency")
         return replace(self, **{name: getattr(self, name)[groups] for name in names})
 

@@ -17,7 +17,7 @@ _SUMMED = 20  # parts in one stage, since engines are slow to plan a long expres
 
 
 def additive_stages(
-    rule: "AdditiveRule", sql: Dialect, names: Mapping[str, str]
+    rule: AdditiveRule, sql: Dialect, names: Mapping[str, str]
 ) -> tuple[list[Stage], Lines]:
     """The last stage holds the margin."""
     read, cleaned = Stage(), Stage()
@@ -40,7 +40,7 @@ def additive_stages(
             return is_one_of(sql, cell, keys)
         return f"{cell} > {double(edge)}" + ("" if missing_is_low else f" OR {cell} IS NULL")
 
-    def leaf(tree: "Split | float") -> str:
+    def leaf(tree: Split | float) -> str:
         if isinstance(tree, float):
             return double(tree)
         test = is_high(tree.term, tree.edge, tree.missing_is_low)

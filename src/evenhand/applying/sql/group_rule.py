@@ -19,7 +19,7 @@ _INPUT = "evenhand_input"
 class GroupRuleCompiler:
     """Writes a rule in one dialect. `names` gives the table's own spelling of any column."""
 
-    def __init__(self, rule: "GroupRule", sql: Dialect, names: Mapping[str, str]) -> None:
+    def __init__(self, rule: GroupRule, sql: Dialect, names: Mapping[str, str]) -> None:
         self.rule, self.sql, self.names, self.grouping = rule, sql, names, rule.grouping
         self.groups = [f"evenhand_group{at + 1}" for at in range(len(self.grouping.columns))]
 

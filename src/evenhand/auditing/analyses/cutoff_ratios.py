@@ -25,7 +25,7 @@ _TAILS = (0.01, 0.02, 0.05, 0.95, 0.98, 0.99)
 class CutoffRatios:
     """The ratios of one rate at a few cut-offs, shaped (cut-offs, anchors, groups)."""
 
-    def __init__(self, curves: "RateCurves") -> None:
+    def __init__(self, curves: RateCurves) -> None:
         self.curves, self.scope = curves, (scope := curves.scope)
         self.bulk, tails = self._columns()
         self.columns, rates = np.union1d(self.bulk, tails), 2 if curves.rate.needs_outcomes else 1

@@ -34,7 +34,7 @@ def gaps_over_thresholds(scope: Scope) -> Tables:
     return judged(scope, gaps)
 
 
-def rate_curves(scope: Scope, rates: Iterable[Rate]) -> dict[Rate, "RateCurves"]:
+def rate_curves(scope: Scope, rates: Iterable[Rate]) -> dict[Rate, RateCurves]:
     levels = scope.levels
     thresholds = levels.quantiles(max(_MOST_POINTS // len(scope.compared), _FEWEST_THRESHOLDS))
     above = levels.at_or_above(scope.compared[:, None], np.append(thresholds, len(levels.low)))

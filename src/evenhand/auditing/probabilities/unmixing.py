@@ -81,7 +81,7 @@ class Unmixed:
     @cached_property
     def shares(self) -> Floats:
         """Each group's share in each slot. Chance can take one a little past 0 or 1."""
-        return self.inverse @ self.weighted
+        return np.asarray(self.inverse @ self.weighted)
 
     @cached_property
     def weight(self) -> Floats:

@@ -25,7 +25,7 @@ class LogFlags:
     item_vectors: Path | None = None
     skip_unknown_items: bool = False
 
-    def log(self, data: Path) -> "rec.ClickLog":
+    def log(self, data: Path) -> rec.ClickLog:
         return rec.read_log(data, **vars(self))
 
     def inputs(self, data: Path, *others: Path | None) -> list[Path]:

@@ -117,7 +117,7 @@ def export(model: Path, data: Path, /, *, out: Path, reading: LogFlags = LogFlag
 
 def _opened(
     model: Path, data: Path, out: Path, device: str, reading: LogFlags
-) -> "tuple[rec.Recommender, rec.ClickLog]":
+) -> tuple[rec.Recommender, rec.ClickLog]:
     check_outputs([out], reading.inputs(data, *model_files(model)))
     check_table_name(out)
     loaded, log = rec.load(model, device), reading.log(data)

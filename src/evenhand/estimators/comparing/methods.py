@@ -94,6 +94,6 @@ def _gives_numbers(head: Any, train: Sample) -> bool:
     """Whether the features that reach the classifier are all finite numbers."""
     try:
         check_array(prepare(head and clone(head), train).X, accept_sparse=True, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return True

@@ -27,7 +27,7 @@ class GroupModel:
     @classmethod
     def fit(
         cls, learner: Any, sample: Sample, positive: int, by_outcome: bool, seed: int
-    ) -> "GroupModel":
+    ) -> GroupModel:
         head, last = split_pipeline(fresh(learner, seed))
         sample = prepare(head, sample)
         parts = [sample]

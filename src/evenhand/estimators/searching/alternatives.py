@@ -240,12 +240,12 @@ def _attributes(
         keys = list(map(value_key, names))
         if len(names) < 2 or (name in named and named[name] not in keys):
             raise InputError(f"`min_group` leaves too little of {name!r} to compare. Lower it.")
-        if rows[0]:
+        if unknown := int(rows[0]):
             notes.append(
                 message(
                     "unknown_group",
-                    f"{rows_are(rows[0])} of unknown {name}, and left out of the promise.",
-                    rows=rows[0],
+                    f"{rows_are(unknown)} of unknown {name}, and left out of the promise.",
+                    rows=unknown,
                 )
             )
         if small := [each for each in groups.names if each not in names]:

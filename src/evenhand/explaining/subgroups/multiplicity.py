@@ -31,7 +31,7 @@ def effective_tests(
     threshold = -ndtri(alpha / max(count / 2, 1))
     scale = np.sqrt(people)
     noise = random.standard_normal((len(people), _DRAWS), dtype=np.float32)
-    for draw, place in enumerate(random.choice(np.flatnonzero(tested), _DRAWS)):
+    for draw, place in enumerate(random.choice(np.flatnonzero(tested), _DRAWS).tolist()):
         inside = np.all(
             [
                 candidates.features[feature].covers[at][codes[feature]]

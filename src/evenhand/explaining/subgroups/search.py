@@ -98,7 +98,7 @@ class Search:
         best = np.where(
             passes, scores.round(6) - _PRICE * self.candidates.lengths[places], -np.inf
         ).argmax()
-        return Found(self.candidates.rule(places[best]), float(scores[best]))
+        return Found(self.candidates.rule(int(places[best])), float(scores[best]))
 
     def _tests(self, alpha: float, seed: int) -> float:
         cases, names = self.cases, [f"code{at}" for at in range(len(self.candidates.features))]

@@ -99,7 +99,7 @@ class _Body:
         if ends and len(figures) > 1:
             if starts and self.reader.wanted.counts:
                 total |= self._named_sums(figures, total)
-            last, others = figures[-1], figures[:-1][~total[figures[:-1]]]
+            last, others = int(figures[-1]), figures[:-1][~total[figures[:-1]]]
             is_sum[last] = not total[last] and self._is_sum(last, others, starts)
             total |= is_sum & (self._named(_TOTAL) | ~self.is_valid)
             is_sum &= ~total

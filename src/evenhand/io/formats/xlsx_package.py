@@ -39,7 +39,7 @@ class Package:
             with ZipFile(path) as package:
                 book = ElementTree.fromstring(package.read("xl/workbook.xml"))
                 links = ElementTree.fromstring(package.read("xl/_rels/workbook.xml.rels"))
-        except (BadZipFile, KeyError, ElementTree.ParseError):
+        except BadZipFile, KeyError, ElementTree.ParseError:
             return None
         targets = {each.get("Id"): posixpath.join("/xl", each.get("Target", "")) for each in links}
         parts, visible = {}, []

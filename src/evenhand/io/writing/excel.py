@@ -110,14 +110,14 @@ def _typed(column: pl.Series) -> pl.Series:
     return column.fill_nan(None) if column.dtype.is_float() else column
 
 
-def cells_by_row(table: Any, extended: Iterable["Extended"]) -> dict[int, tuple[Any, ...]]:
+def cells_by_row(table: Any, extended: Iterable[Extended]) -> dict[int, tuple[Any, ...]]:
     """The new cells of a sheet's header and of each row of data, by its number."""
     ((piece, new),) = extended
     added = dict(zip(piece.batch.lines.tolist(), new.iter_rows(), strict=True))
     return {table.header_row + 1: tuple(new.columns)} | added
 
 
-def extend_sheet(table: Any, extended: Iterable["Extended"], path: Path) -> None:
+def extend_sheet(table: Any, extended: Iterable[Extended], path: Path) -> None:
     """Copy the values of a sheet of another format, in place, with new columns at their right."""
     added = cells_by_row(table, extended)
     with _new_book(path) as book:

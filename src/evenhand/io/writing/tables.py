@@ -51,7 +51,7 @@ def write_with_index(frame: Any, path: PathLike) -> None:
     with replacing(path) as scratch:
         try:
             frame.to_parquet(scratch)
-        except (pa.ArrowException, ValueError):  # a column of mixed types, which is written as text
+        except pa.ArrowException, ValueError:  # a column of mixed types, which is written as text
             _write(read_table(frame).lazy(), scratch, None)
 
 

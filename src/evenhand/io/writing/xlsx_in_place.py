@@ -27,7 +27,7 @@ _EMPTY_CELL = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br="([A-Z]+)[0-9]+"[^>]*(?:/>|><
 _FULL_CELL = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br="([A-Z]+)[0-9]+"[^>]*(?<!/)>(?!</)')
 
 
-def extend_workbook(table: "SheetReader", extended: Iterable["Extended"], path: Path) -> None:
+def extend_workbook(table: SheetReader, extended: Iterable[Extended], path: Path) -> None:
     assert table.package
     added = cells_by_row(table, extended)
     with ZipFile(table.path) as source, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=3) as copy:

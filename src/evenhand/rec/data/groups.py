@@ -42,11 +42,11 @@ class UserGroups:
             drawn[order[codes == code][:size]] = True
         return drawn
 
-    def among(self, users: Flags) -> "UserGroups":
+    def among(self, users: Flags) -> UserGroups:
         """Forget everyone else's group."""
         return UserGroups(self.names, np.where(users, self.codes, UNKNOWN))
 
-    def keeping(self, kept: Flags) -> "UserGroups":
+    def keeping(self, kept: Flags) -> UserGroups:
         """Forget the other groups."""
         names = tuple(name for name, keep in zip(self.names, kept, strict=True) if keep)
         return UserGroups(names, renumbered(kept)[self.codes])

@@ -43,34 +43,34 @@ class Ragged:
         """The place of each value within its row."""
         return np.arange(len(self.values)) - self.offsets[self.rows]
 
-    def take(self, rows: Indices, start: Indices | int = 0, end: Indices | None = None) -> "Ragged":
+    def take(self, rows: Indices, start: Indices | int = 0, end: Indices | None = None) -> Ragged:
         """Select rows, each cut to `[start:end]`."""
         lengths = (self.lengths[rows] if end is None else end) - start
         offsets = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
         shift = np.repeat(self.offsets[rows] + start - offsets[:-1], lengths)
         return Ragged(self.values[np.arange(offsets[-1]) + shift], offsets)
 
-    def where(self, keep: NDArray[np.bool_]) -> "Ragged":
+    def where(self, keep: NDArray[np.bool_]) -> Ragged:
         """Keep some values, and every row."""
         return Ragged.of_rows(self.values[keep], self.rows[keep], len(self))
 
-    def head(self, count: int) -> "Ragged":
+    def head(self, count: int) -> Ragged:
         return self.where(self.positions < count)
 
-    def places_among(self, chosen: Indices) -> "Ragged":
+    def places_among(self, chosen: Indices) -> Ragged:
         """Replace each value by its place in `chosen`, and drop those that have none."""
         places = np.full(max(self.values.max(initial=0), chosen.max(initial=0)) + 1, -1)
         places[chosen] = np.arange(len(chosen))
         found = places[self.values]
         return Ragged.of_rows(found[found >= 0], self.rows[found >= 0], len(self))
 
-    def distinct(self) -> "Ragged":
+    def distinct(self) -> Ragged:
         """Sort each row, and drop its repeats."""
         stride = self.values.max(initial=0) + 1
         rows, values = np.divmod(np.unique(self.rows * stride + self.values), stride)
         return Ragged.of_rows(values, rows, len(self))
 
-    def places_in(self, other: "Ragged") -> Indices:
+    def places_in(self, other: Ragged) -> Indices:
         """Find each value's position in the same row of `other`, or -1."""
         stride = max(self.values.max(initial=0), other.values.max(initial=0)) + 1
         wanted = self.rows * stride + self.values
@@ -78,9 +78,10 @@ class Ragged:
         keys = np.append(other.rows * stride + other.values, len(self) * stride)
         order = np.argsort(keys, kind="stable")
         found = order[np.searchsorted(keys[order], wanted)]
-        return np.where(keys[found] == wanted, np.append(other.positions, -1)[found], -1)
+        places: Indices = np.where(keys[found] == wanted, np.append(other.positions, -1)[found], -1)
+        return places
 
-    def within(self, other: "Ragged") -> NDArray[np.bool_]:
+    def within(self, other: Ragged) -> NDArray[np.bool_]:
         return self.places_in(other) >= 0
 
     def padded(self, width: int | None = None) -> NDArray[Any]:

@@ -34,7 +34,7 @@ class Cases:
     def __len__(self) -> int:
         return len(self.users)
 
-    def take(self, rows: Indices) -> "Cases":
+    def take(self, rows: Indices) -> Cases:
         shown = None if self.shown is None else self.shown.take(rows)
         return Cases(self.users[rows], self.known[rows], self.clicked.take(rows), shown)
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -13,8 +12,6 @@ from evenhand.stats.arrays import Flags, Floats, run_starts
 
 REACH = 200  # how many clicks back a visit may be
 MOST_VISITS = 30
-
-Given = TypeVar("Given", Ragged, Vectors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +28,10 @@ class Visits:
     def latest(self) -> Flags:
         return run_starts(self.users)
 
-    def take(self, rows: Indices) -> "Visits":
+    def take(self, rows: Indices) -> Visits:
         return Visits(self.users[rows], self.known[rows])
 
-    def until(self, known: Indices) -> "Visits":
+    def until(self, known: Indices) -> Visits:
         """The same visits, knowing no more than this many of each of the log's users' clicks."""
         return Visits(self.users, np.minimum(self.known, known[self.users]))
 
@@ -55,17 +52,17 @@ class Visits:
 
 
 @dataclass(frozen=True, eq=False)
-class Logged(Generic[Given]):
+class Logged[Given: (Ragged, Vectors)]:
     """A list, or a vector, for each visit."""
 
     visits: Visits
     given: Given
 
-    def take(self, rows: Indices) -> "Logged[Given]":
+    def take(self, rows: Indices) -> Logged[Given]:
         given = self.given.take(rows) if isinstance(self.given, Ragged) else self.given[rows]
         return Logged(self.visits.take(rows), given)
 
-    def among(self, users: Flags, most: int = MOST_VISITS) -> "Logged[Given]":
+    def among(self, users: Flags, most: int = MOST_VISITS) -> Logged[Given]:
         """Keep at most this many visits for each of some of the log's users."""
         rows = self.visits.thinned(most)
         return self.take(rows[users[self.visits.users[rows]]])

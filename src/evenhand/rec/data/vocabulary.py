@@ -55,7 +55,7 @@ class Vocabulary:
             vectors=log.item_vectors,
         )
 
-    def extended(self, other: "Vocabulary") -> "Vocabulary":
+    def extended(self, other: Vocabulary) -> Vocabulary:
         """Add what only `other` has, after what is here, so that no number changes."""
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Vocabulary(*(list(dict.fromkeys([*own, *more])) for own, more in pairs))

@@ -36,7 +36,7 @@ Ranker = Callable[[Ragged], tuple[Vectors, Vectors]]
 
 
 def evaluate(
-    model: "Recommender",
+    model: "Recommender",  # noqa: UP037
     log: ClickLog | PathLike,
     *,
     attribute: str | None = None,
@@ -92,7 +92,7 @@ def evaluate(
 
 
 def evaluate_network(
-    network: "Network",
+    network: Network,
     items: Vectors,
     log: ClickLog,
     split: Split,
@@ -131,7 +131,7 @@ def evaluate_network(
     )
 
 
-def network_ranker(network: "Network", items: Vectors, *, both: bool = False) -> Ranker:
+def network_ranker(network: Network, items: Vectors, *, both: bool = False) -> Ranker:
     return lambda histories: (network.user_vectors(items, histories, both=both), items)
 
 
@@ -158,12 +158,12 @@ def case_metrics(
     }
 
 
-def validator(log: ClickLog, features: ItemFeatures, cases: Cases) -> Callable[["Network"], float]:
+def validator(log: ClickLog, features: ItemFeatures, cases: Cases) -> Callable[[Network], float]:
     """Return the score that stops training: AUC in impressions if there are any, or else nDCG."""
     cases = cases.take(np.random.default_rng(0).permutation(len(cases))[:VALIDATION_CASES])
     shown = cases.shown
 
-    def in_catalogue(network: "Network") -> float:
+    def in_catalogue(network: Network) -> float:
         ranker = network_ranker(network, network.item_vectors(features))
         values = case_metrics(ranker, log, cases, VALIDATION_K)[CATALOGUE]
         return float(values[f"ndcg@{VALIDATION_K}"].mean())
@@ -171,7 +171,7 @@ def validator(log: ClickLog, features: ItemFeatures, cases: Cases) -> Callable[[
     if shown is None or (shown.lengths == cases.clicked.lengths).all():
         return in_catalogue
 
-    def in_impressions(network: "Network") -> float:
+    def in_impressions(network: Network) -> float:
         read = log.histories(cases.users, cases.known, network.shape.history)
         needed = np.flatnonzero(np.bincount(np.append(read.values, shown.values)))
         items = network.item_vectors(features, needed)

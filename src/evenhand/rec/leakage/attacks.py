@@ -71,7 +71,7 @@ def choose_panel(groups: UserGroups, audited: Flags, attribute: str, seed: int) 
     chosen = _at_most(usable.among(audited), MOST_USERS, seed)
     if chosen.sum() < (count := (usable.known & audited).sum()):
         notes.append(f"The audit used a random sample of the {count:,} users.")
-    teachers = _at_most(usable.among(~audited), MOST_USERS - chosen.sum(), seed)
+    teachers = _at_most(usable.among(~audited), MOST_USERS - int(chosen.sum()), seed)
     return Panel(attribute, chosen, teachers, usable, tuple(notes))
 
 
@@ -100,7 +100,7 @@ def _views(log: ClickLog, panel: Panel, served: Served) -> Iterator[tuple[str, i
         sources = [(LISTS, lists, [*shallow, *main]), (POPULARITY, popular, main)]
     if served.unfiltered:
         kept = served.unfiltered.among(panel.everyone, WATCHED)
-        reached = max(served.k, kept.given.lengths.max())
+        reached = max(served.k, int(kept.given.lengths.max()))
         sources.append((UNFILTERED, kept, [depth for depth in main if depth <= reached]))
     for source, logged, depths in sources:
         for depth in depths:

@@ -79,7 +79,7 @@ def audit(
     seed = whole_number("seed", seed, 0, MOST_SEED)
     log, reader = as_log(log), TableReader(columns or Columns())
     ranked = read_lists(lists, log, reader, skip_unknown_items)
-    k = int(min(k, ranked.given.lengths.max(initial=1)))
+    k = min(k, int(ranked.given.lengths.max(initial=1)))
     has_list = ranked.covers(log.users.height)
     groups, audited = _audited_groups(log, has_list, attribute, users, reader)
     panel = choose_panel(groups.among(has_list), audited, attribute, seed)

@@ -59,7 +59,7 @@ class ItemDescriber:
 
 def list_view(visits: Visits, features: Any) -> View:
     """What lists leak is mostly in which items they hold, so their network is a small one."""
-    features = features[:, np.flatnonzero(np.bincount(np.append(features.indices, 0)))]
+    features = features[:, np.flatnonzero(np.bincount(np.concatenate([features.indices, [0]])))]
     latest = features[np.flatnonzero(visits.latest)]
     axes = randomized_svd(latest, min(COMPONENTS, *latest.shape), n_iter=2, random_state=0)[2]
     return View(visits, features, _unit_rows(features @ axes.T), hidden=64, steps=100)

@@ -30,7 +30,7 @@ class Network(nn.Module):
         self.related = UserEncoder(shape) if shape.decomposed else None  # u_b
         self.erasure = Erasure(shape.width, shape.erasure_units)
 
-    def reshaped(self, shape: Shape) -> "Network":
+    def reshaped(self, shape: Shape) -> Network:
         """Copy the weights into a network with more rows in its tables, or other optional parts.
 
         A new word, category or id starts as the unknown one did, so nothing is ranked differently.

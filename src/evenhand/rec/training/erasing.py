@@ -14,6 +14,7 @@ from evenhand.rec.nn.dependence import kernel_dependence, whitening
 from evenhand.rec.nn.erasure import UNITS, Erasure
 from evenhand.rec.training.memberships import Memberships
 from evenhand.rec.training.objective import HIDDEN
+from evenhand.rec.training.seeding import seeded
 from evenhand.stats.erasure import fit_eraser
 
 ERASED_VISITS, MOST_ROWS = 16, 100_000
@@ -46,8 +47,7 @@ def fit_erasure(
     vectors = vectors.take(np.sort(random.permutation(len(vectors.visits))[:MOST_ROWS]))
     users = vectors.visits.users
     matrix, offset = fit_eraser(vectors.given, memberships.chances[users]).affine()
-    with torch.random.fork_rng([]):
-        torch.manual_seed(seed)
+    with seeded(seed):
         erasure = Erasure(len(offset), UNITS if weight else 0)
     erasure.matrix.copy_(torch.tensor(matrix))
     erasure.offset.copy_(torch.tensor(offset))
@@ -117,7 +117,7 @@ class _Keeping:
         """The vectors of the items to score, what to add to their scores, and their scores."""
         drawn = np.flatnonzero(self.random.random(len(self.chances)) < self.chances)
         favourites = functional.embedding(self.best[rows], self.items).transpose(1, 2)
-        others = self.items[drawn].T
+        others = self.items[torch.tensor(drawn)].T
         top, rest = (given[:, None] @ favourites)[:, 0], given @ others
         # What scores as high as the last favourite is one of them, or has been seen.
         is_counted = rest >= top[:, -1:] - 1e-5 * top.abs().amax(1, keepdim=True)

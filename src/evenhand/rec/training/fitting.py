@@ -21,6 +21,7 @@ from evenhand.rec.training.checkpoints import Checkpoint, fingerprint
 from evenhand.rec.training.loop import Loop, Stage
 from evenhand.rec.training.memberships import Memberships
 from evenhand.rec.training.preparing import grown_network, new_network
+from evenhand.rec.training.seeding import seeded
 from evenhand.rec.training.starting import Start
 from evenhand.results import Row
 
@@ -61,7 +62,7 @@ class Fitting:
 
     def run(self, device: torch.device, checkpoint_path: Path | None, progress: bool) -> Fitted:
         """Train, and leave the caller's random state as it was."""
-        with torch.random.fork_rng(range(torch.cuda.device_count() * (device.type == "cuda"))):
+        with seeded(self.seed, device):
             stages = self._stages()
             vocabulary, network = self._untrained(self._every_click)
             features = vocabulary.features(self.log, network.shape.item_vector_width)
@@ -77,6 +78,7 @@ class Fitting:
                 if self.final
                 else validator(self.log, features, self.split.validation),
                 seed=self.seed,
+                device=device,
                 checkpoint=checkpoint,
                 progress=progress,
                 record=record,
@@ -87,7 +89,7 @@ class Fitting:
                 is_new = all(row["stage"] != stage.name for row in record)
                 if stage.name == "refining" and is_new and self._is_plain_so_far():
                     plain = deepcopy(network)
-                loop.run(network.to(device), stage)
+                loop.run(network, stage)
         return Fitted(network, vocabulary, features, record, resumed_after, plain)
 
     def _is_plain_so_far(self) -> bool:
@@ -122,7 +124,6 @@ class Fitting:
         return [refining] if is_learnt else [learning, refining]
 
     def _untrained(self, sampler: Sampler) -> tuple[Vocabulary, Network]:
-        torch.manual_seed(self.seed)
         decomposed = any(losses.decomposed for losses in self.recipe.stages)
         shape = replace(self.shape, decomposed=decomposed, erasure_units=0)
         if self.start:

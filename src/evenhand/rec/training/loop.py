@@ -19,6 +19,7 @@ from evenhand.rec.training.batches import Sampler
 from evenhand.rec.training.checkpoints import Checkpoint
 from evenhand.rec.training.memberships import Memberships
 from evenhand.rec.training.objective import TrainingLoss
+from evenhand.rec.training.seeding import seed_torch
 from evenhand.results import Row
 
 WEIGHT_DECAY = 0.05
@@ -43,6 +44,7 @@ class Loop:
     memberships: Memberships | None
     validate: Callable[[Network], float] | None
     seed: int
+    device: torch.device
     checkpoint: Checkpoint | None
     progress: bool
     record: list[Row]  # one row for each epoch so far, those before an interruption included
@@ -53,7 +55,7 @@ class Loop:
         objective = TrainingLoss(stage.losses, network.shape.width, self.memberships)
         live, mean = deepcopy(network), deepcopy(network)
         modules = nn.ModuleDict({"live": live, "mean": mean, "best": network, "heads": objective})
-        modules.to(network.erasure.offset.device)
+        modules.to(self.device)
         optimiser = torch.optim.AdamW(
             [*live.parameters(), *objective.parameters()],
             lr=stage.rate,
@@ -113,7 +115,7 @@ class Loop:
     def _reseed(self, stage: Stage, epoch: int) -> np.random.Generator:
         """Seed each epoch by itself, so that a resumed run draws what an unbroken one would."""
         random = np.random.default_rng([self.seed, epoch, *stage.name.encode()])
-        torch.manual_seed(int(random.integers(2**63)))
+        seed_torch(int(random.integers(2**63)), self.device)
         return random
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -16,6 +17,7 @@ from evenhand.rec.leakage.views import MOST_CLICKS, ItemDescriber
 from evenhand.stats.arrays import Flags
 
 FOLDS = 5
+SCALE = 2**0.5  # halves the L2 penalty, whose option scikit-learn 1.9 and 1.10 name differently
 MOST_TEACHERS = 50_000
 
 
@@ -59,15 +61,19 @@ def _inferred(log: ClickLog, known: Indices, groups: UserGroups, seed: int) -> V
     their group therefore get an estimate too, from a model that did not see them: their true group
     would add noise that the encoder could fit only by memorising them.
     """
-    describe = ItemDescriber(log.items)
+    describer = ItemDescriber(log.items)
+
+    def describe(users: Indices) -> Any:
+        return SCALE * describer(log.histories(users, known[users], MOST_CLICKS))
+
     teachers = np.random.default_rng(seed).permutation(np.flatnonzero(groups.known))
     firsts = [teachers[groups.codes[teachers] == code][:FOLDS] for code in range(len(groups.names))]
     teachers = np.union1d(teachers[:MOST_TEACHERS], np.concatenate(firsts))
-    features = describe(log.histories(teachers, known[teachers], MOST_CLICKS))
+    features = describe(teachers)
     used = np.unique(features.indices)
     features, labels = features[:, used], groups.codes[teachers]
 
-    model = LogisticRegression(C=2, max_iter=1000)
+    model = LogisticRegression(max_iter=1000)
     folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
     unseen = cross_val_predict(model, features, labels, cv=folds, method="decision_function")
     unseen = unseen.reshape(len(teachers), -1)
@@ -77,7 +83,7 @@ def _inferred(log: ClickLog, known: Indices, groups: UserGroups, seed: int) -> V
 
     chances = np.empty((len(known), len(groups.names)), np.float32)
     for users in spans(len(known), 10_000):
-        features = describe(log.histories(users, known[users], MOST_CLICKS))[:, used]
+        features = describe(users)[:, used]
         scores = model.decision_function(features).reshape(len(users), -1)
         chances[users] = calibration.predict_proba(scores)
     chances[teachers] = calibration.predict_proba(unseen)

@@ -43,7 +43,7 @@ class Withholding:
                 )
         return usable
 
-    def among(self, users: Flags) -> "Withholding":
+    def among(self, users: Flags) -> Withholding:
         groups = {name: each.among(users) for name, each in self.groups.items()}
         return Withholding(groups, self.withheld)
 

@@ -39,7 +39,7 @@ class MixedRule:
     def probability(self, columns: Floats) -> Floats:
         """The chance of a positive decision, from scores shaped (columns, rows)."""
         votes = self.blends @ columns > self.cuts[:, None]
-        return np.where(votes.all(axis=0), 1.0, (self.chances @ votes).clip(max=1))
+        return np.asarray(np.where(votes.all(axis=0), 1.0, (self.chances @ votes).clip(max=1)))
 
 
 class BlindPool(Pool):

@@ -225,7 +225,9 @@ def _loss_rows(
         change = np.average(new - old, weights=weight)
         influence = weight * (new - old - change) / weight.sum()
         parts = (
-            totals(unit, influence, unit.max() + 1) if clustered else influence / np.sqrt(people)
+            totals(unit, influence, int(unit.max()) + 1)
+            if clustered
+            else influence / np.sqrt(people)
         )
         reach = critical(confidence) * np.linalg.norm(parts)
         figures = {

@@ -30,7 +30,7 @@ class Distribution:
     size: float
 
     @classmethod
-    def of(cls, cells: Cells, own: Ints, size: float) -> "Distribution":
+    def of(cls, cells: Cells, own: Ints, size: float) -> Distribution:
         """`size` is the group's effective number of people, if weights are unrelated to values."""
         values, level = np.unique(
             cells.low[own] + (cells.high[own] - cells.low[own]) / 2, return_inverse=True

@@ -30,7 +30,7 @@ class Thresholds:
     shrinkage: Floats
 
     @classmethod
-    def of(cls, counts: ScoreCounts, *, shrunk: bool) -> "Thresholds":
+    def of(cls, counts: ScoreCounts, *, shrunk: bool) -> Thresholds:
         levels, compared = counts.levels, counts.compared
         extra = np.append(levels.quantiles(_POOL_THRESHOLDS) if shrunk else [], len(levels.low))
         places = np.append(
@@ -46,7 +46,7 @@ class Thresholds:
             estimated, shrinkage = shrunk_estimates(counts, group, level)
         return cls(counts, owner, level, seen, estimated, shrinkage[:, compared])
 
-    def __getitem__(self, chosen: Ints) -> "Thresholds":
+    def __getitem__(self, chosen: Ints) -> Thresholds:
         seen, estimated = self.seen[:, chosen], self.estimated[:, chosen]
         return Thresholds(
             self.counts, self.owner[chosen], self.level[chosen], seen, estimated, self.shrinkage

@@ -94,7 +94,7 @@ class Chart:
         svg = svg.replace(f' font-family="{_FONT}"', "")  # the page has it, once
         return _STAND_IN.sub(lambda match: escape(texts[int(match[1])]), svg) if texts else svg
 
-    def to_altair(self) -> "alt.TopLevelMixin":
+    def to_altair(self) -> alt.TopLevelMixin:
         import altair as alt
 
         title = {
