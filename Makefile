@@ -59,6 +59,8 @@ $(VENV)/.core: pyproject.toml
 	$(BIN)/python -m compileall -q src
 	touch $@
 
+# Most of PyTorch and Spark is never imported, so Python compiles what is as it goes.
+unexport PYTHONDONTWRITEBYTECODE
 $(VENV)/.dev: $(VENV)/.core
-	$(INSTALL) --editable ".[dev]"
+	$(INSTALL) --no-compile --editable ".[dev]"
 	touch $@

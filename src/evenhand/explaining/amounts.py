@@ -70,4 +70,5 @@ def _quantiles(amount: Floats, weight: Floats, shares: Floats) -> Floats:
         np.searchsorted(reach, wanted * each).clip(max=len(order) - 1)
         for each in (1 - 1e-12, 1 + 1e-12)
     )
-    return np.asarray(np.mean([amount[order[each]] for each in sides], axis=0))
+    ends = [amount[order[each]] for each in sides]
+    return np.asarray(np.mean(ends, axis=0))

@@ -86,7 +86,9 @@ class Batch:
     def by_unit(self, influence: Floats) -> Floats:
         """Weighted influences, as those of independent people or clusters."""
         if self.cluster is None:
-            return np.asarray(influence * (self.weight / np.sqrt(self.people))[:, None])
+            scale: Floats = self.weight / np.sqrt(self.people)
+            weighted: Floats = influence * scale[:, None]
+            return weighted
         unit = np.unique(self.cluster, return_inverse=True)[1]
         return np.asarray(sparse.csr_array((self.weight, (unit, np.arange(len(self))))) @ influence)
 

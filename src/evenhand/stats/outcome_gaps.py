@@ -231,5 +231,6 @@ class OutcomeCurves:
             for each in (self.total, self.positive, self.score * self.total)
         )
         seen = total > 0
-        pooled = np.interp(self.score, score[seen] / total[seen], positive[seen] / total[seen])
+        means, rates = score[seen] / total[seen], positive[seen] / total[seen]
+        pooled = np.interp(self.score, means, rates)
         return np.asarray(self._rate - pooled)

@@ -56,7 +56,8 @@ class ScoreOutcomes:
         bounds = np.append(self.strata.firsts, len(levels.low))
         if (first, past) == (0, len(bounds) - 1):
             return finding
-        scores = np.array([levels.low[bounds[first]], levels.high[bounds[past] - 1]])
+        lowest, highest = bounds[first], bounds[past] - 1
+        scores = np.array([levels.low[lowest], levels.high[highest]])
         start, end = sorted(levels.blurred(self.scope.cells.roles.direction * scores, 3).tolist())
         start = 0.0 if abs(start) < abs(end) / 1000 else start
         return finding._replace(start=start, end=end)

@@ -109,7 +109,8 @@ class _CurvePairs:
         )
         is_wide = np.maximum(held[anchors, None], held) >= LEAST_STRETCH
         self.objections = np.where(is_wide, self.stretches.objection, WITHIN)
-        self.verdicts[anchors] = np.minimum(self.verdicts[anchors], self.objections.min(axis=-1))
+        overall, worst = self.verdicts[anchors], self.objections.min(axis=-1)
+        self.verdicts[anchors] = np.minimum(overall, worst)
         self.verdicts = np.minimum(self.verdicts, self.verdicts.T)
 
     def finding(self, verdict: int) -> Finding | None:

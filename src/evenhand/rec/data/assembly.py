@@ -101,7 +101,8 @@ def _sequences(
     """Put each user's clicks in order, and return them with their times and impressions."""
     clicks = events.filter("clicked").select("user_row", "item_row", "time", "source")
     user, item, time, source = (column.to_numpy(writable=True) for column in clicks)
-    time[source >= 0] = lists["time"].to_numpy()[source[source >= 0]]
+    is_listed = source >= 0
+    time[is_listed] = lists["time"].gather(source[is_listed]).to_numpy()
     draw = _scrambled(_checksums(users)[user] << np.uint64(32) | _checksums(items)[item])
     order = np.lexsort((draw, source, time, user))
     for column in (user, item, time, source):

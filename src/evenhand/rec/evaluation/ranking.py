@@ -83,7 +83,8 @@ def shown_scores(users: Vectors, items: Vectors, shown: Ragged) -> Ragged:
     """Score the items in each user's row."""
     scores = np.empty(len(shown.values), np.float32)
     for part in spans(len(scores), 2**14):
-        scores[part] = np.einsum("ij,ij->i", users[shown.rows[part]], items[shown.values[part]])
+        own, offered = users[shown.rows[part]], items[shown.values[part]]
+        scores[part] = np.einsum("ij,ij->i", own, offered)
     return Ragged(scores, shown.offsets)
 
 

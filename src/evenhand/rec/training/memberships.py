@@ -51,7 +51,8 @@ def _given(groups: UserGroups) -> Vectors:
     """A user of unknown group has each group's share."""
     chances = groups.codes[:, None] == np.arange(len(groups.names))
     shares = chances[groups.known].mean(0)
-    return np.asarray(np.where(groups.known[:, None], chances, shares), np.float32)
+    filled = np.where(groups.known[:, None], chances, shares)
+    return filled.astype(np.float32)
 
 
 def _inferred(log: ClickLog, known: Indices, groups: UserGroups, seed: int) -> Vectors:
