@@ -103,7 +103,7 @@ def test_a_method_that_refuses_or_fails_is_a_row_with_its_reason():
     found = compared(tolerance=0.01, methods="thresholds", others=others)
     rows = {row["method"]: row for row in found.table.to_dicts()}
     assert "Only a lottery" in rows["Thresholds: separation"]["reason"]
-    assert "'C' parameter" in rows["Broken"]["reason"]
+    assert "'tol' parameter" in rows["Broken"]["reason"]
     assert (rows["Broken"]["gap"], rows["Broken"]["unbeaten"]) == (None, False)
     assert (rows["Own"]["needs_group"], rows["Own"]["reason"]) == (True, None)
     assert "Methods with no result" in str(found)
