@@ -182,7 +182,8 @@ def devices(*, users: int = 20_000, width: int = 64, device: tuple[str, ...] = (
             f"{each}: {whole:.0f} s, {epochs['seconds'].sum():.0f} in {len(epochs)} epochs;",
             end=" ",
         )
-        print(f"click AUC {report.evaluation.value('auc'):.3f}; leaks {leaks}", flush=True)
+        auc = report.evaluation.value("auc", "impressions")
+        print(f"click AUC {auc:.3f}; leaks {leaks}", flush=True)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,9 @@ def test_a_model_trained_on_cuda_serves_the_same_on_a_cpu(log, quick, tmp_path, 
 
 def test_a_model_trained_on_a_cpu_is_evaluated_the_same_on_cuda(log, model, saved):
     moved = rec.load(saved / "model", "cuda")
-    found, expected = (rec.evaluate(each, log).value("auc") for each in (moved, model))
+    found, expected = (
+        rec.evaluate(each, log).value("auc", "impressions") for each in (moved, model)
+    )
     assert found == pytest.approx(expected, abs=1e-3)
 
 

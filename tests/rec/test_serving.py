@@ -157,3 +157,5 @@ def test_evaluation_shows_groups_both_vectors_and_popularity(model, log):
     assert set(quality["metric"]) == {"auc", "mrr", "ndcg@5", "ndcg@10", "recall@10"}
     # The last day's stories are all new, so popularity ties them.
     assert model.report.evaluation.value("auc", "impressions", "popularity") == 0.5
+    with pytest.raises(InputError, match="auc in impressions"):
+        model.report.evaluation.value("auc")

@@ -123,6 +123,14 @@ class Evaluation(Result):
         rows = self.quality.filter(
             pl.col("group").is_null(), metric=metric, task=task, ranker=ranker
         )
+        if rows.is_empty():
+            there = self.quality.filter(ranker=SERVED).select(
+                pl.format("{} in {}", "metric", "task")
+            )
+            raise InputError(
+                f"There is no {metric!r} in the task {task!r} for the ranker {ranker!r}. "
+                f"Ask for one of: {', '.join(there.to_series().unique(maintain_order=True))}."
+            )
         return float(rows["value"].item())
 
 
